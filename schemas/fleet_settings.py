@@ -13,7 +13,7 @@ class FleetSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     ] = 14
     false_alerts_per_week: Annotated[
         float, Meta(gt=0, le=100, description="Fleet alerts that chance alone may raise, over the whole fleet")
-    ] = 0.5
+    ] = 0.8
     shared_cause_clusters: Annotated[int, Meta(ge=2, description="The fewest clusters that make a shared cause")] = 3
     regression_ratio: Annotated[
         float, Meta(gt=1, description="How many times the others' rate of trouble makes a version a regression")

@@ -16,7 +16,7 @@ _GROUPS = ("outliers", "faint outliers", "shared causes", "regressions")
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.fleet", description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102, 103])
+    parser.add_argument("--seeds", type=int, nargs="+", default=list(range(201, 211)))
     parser.add_argument("--clusters", type=int, default=1000)
     parser.add_argument("--days", type=int, default=30)
     parser.add_argument("--report-hours", type=int, default=6, help="time between scheduled reports")

@@ -53,3 +53,15 @@ def add_upgrade(world: World, random: Random, cluster: int, first: int) -> None:
         cell.planned_elections += 1
         cell.errors += random.randint(0, 4)
         cell.retries += random.randint(2, 30)
+
+
+def join_neighbours(world: World, random: Random) -> None:
+    """Five calm minutes end an incident. So those that share a window are one, as are half of those next to another."""
+    for window in sorted(world.cells):
+        before = world.cells.get(window - 1, {})
+        for cluster, cell in world.cells[window].items():
+            if cell.incidents:
+                earliest = min(cell.incidents)
+                running = before[cluster].incidents if cluster in before else []
+                joins = running and (earliest[0] < window or random.random() < 0.5)
+                cell.incidents = running if joins else [earliest]

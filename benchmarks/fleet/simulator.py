@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.fleet.incidents import add_incident, add_upgrade
+from benchmarks.fleet.incidents import add_incident, add_upgrade, join_neighbours
 from benchmarks.fleet.world import DAY, HOUR, Plant, World
 from quorumwatch.schemas.common import Cause
 
@@ -38,6 +38,7 @@ class _Simulator:
         for _ in range(self.days):
             self.plant_shared_cause()
         self.lose_logs()
+        join_neighbours(self.world, self.random)
         return self.world
 
     def fixed(self, name: str, prefix: str, codes: NDArray[np.int64]) -> None:

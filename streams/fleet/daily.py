@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from quorumwatch.schemas.fleet_settings import FleetSettings
+from quorumwatch.streams.fleet.excess import Excess
+from quorumwatch.streams.fleet.exposure import Exposures
+from quorumwatch.streams.fleet.frequent_incidents import frequent_incidents
 from quorumwatch.streams.fleet.grid import Grid
 from quorumwatch.streams.fleet.ledger import Ledger
-from quorumwatch.streams.fleet.outliers import Excess, Scan
+from quorumwatch.streams.fleet.outliers import Scan
 from quorumwatch.streams.fleet.regressions import Regression, Trial
 from quorumwatch.streams.fleet.shared_causes import Search, SharedCause, claimed
 from quorumwatch.streams.fleet.sheet import Sheet, day_sheet, joined
@@ -138,16 +141,28 @@ class Daily:
         causes = [*self._causes.get(day - 2, ()), *self._causes_touching(day)]
 
         def compute() -> list[Excess]:
-            sheet = self._pair(day)
-            older = summed([self._day_totals(each) for each in days if each < day - 1], sheet.clusters)
-            everyone = summed([self._day_totals(each) for each in days])
-            return Scan(self._settings, self._grid, sheet, older, everyone, claimed(sheet, causes)).excesses()
+            settings, grid, sheet = self._settings, self._grid, self._pair(day)
+            explained, older_days = claimed(sheet, causes), [each for each in days if each < day - 1]
+            older, everyone = (pooled([self._day_stints(each) for each in some]) for some in (older_days, days))
+            exposures = Exposures(settings, grid, sheet, older, everyone)
+            exposure = exposures.weighted(everyone.incidents)
+            found = list(frequent_incidents(settings, grid, sheet, older, everyone, exposure, explained))
+            older_totals = summed([self._day_totals(each) for each in older_days], sheet.clusters)
+            totals = summed([self._day_totals(each) for each in days])
+            scan = Scan(settings, grid, sheet, older_totals, totals, explained)
+            for measure, troubled in enumerate(everyone.troubled.T):
+                found += scan.excesses(measure, exposures.weighted(troubled))
+            return found
 
-        return self._excesses.get(day, (self._inputs(days), causes), compute)
+        return self._excesses.get(day, self._baseline_inputs(day), compute)
+
+    def _baseline_inputs(self, day: int) -> object:
+        days = self._baseline_days(day)
+        return self._inputs(days), [self._causes_touching(each) for each in days]
 
     def _day_regressions(self, day: int) -> list[Regression]:
         days = self._baseline_days(day)
-        inputs = (self._inputs(days), [self._causes_touching(each) for each in days])
+        inputs = self._baseline_inputs(day)
         return self._regressions.get(
             day, inputs, lambda: Trial(self._settings, pooled([self._day_stints(each) for each in days])).regressions()
         )

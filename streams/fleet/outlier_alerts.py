@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from quorumwatch.schemas.alert import Alert
+from quorumwatch.streams.fleet.excess import Excess
 from quorumwatch.streams.fleet.grid import Grid
 from quorumwatch.streams.fleet.lifetime import lifetime
-from quorumwatch.streams.fleet.outliers import Excess
-from quorumwatch.streams.fleet.trouble import MEASURES
 from quorumwatch.streams.ids import alert_id
 from quorumwatch.streams.wording import plural
 
@@ -35,7 +34,7 @@ def _alert(grid: Grid, spell: list[Excess], since: str | int, now_window: int) -
     latest = [each for each in spell if each.last_window > last_window - grid.day_windows]
     worst = min(latest, key=lambda each: (each.chance, each.measure))
     opening = min(spell, key=lambda each: (each.last_window, each.chance))
-    measure = MEASURES[worst.measure]
+    measure = worst.measure
     hours = worst.horizon_periods * grid.period_seconds / 3600
     standard = "its peers average" if worst.against == "peers" else "it used to average"
     return Alert(
@@ -55,7 +54,7 @@ def _alert(grid: Grid, spell: list[Excess], since: str | int, now_window: int) -
         next_steps=["Read this cluster's own incidents for that period, and look for a cause or member that repeats."],
         details={
             "measure": measure.name,
-            "measures": [MEASURES[index].name for index in sorted({each.measure for each in spell})],
+            "measures": sorted({each.measure.name for each in spell}),
             "against": worst.against,
             "count": worst.count,
             "usual_count": round(worst.usual_count, 2),

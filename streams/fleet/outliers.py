@@ -1,14 +1,15 @@
-"""Finds the moments at which a cluster's recent trouble is far from its own history or from its peers."""
+"""Finds the moments at which a cluster's recent trouble in one measure is far from its history or its peers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betainc, xlogy
 
 from quorumwatch.schemas.fleet_settings import FleetSettings
 from quorumwatch.streams.fleet.arrays import Flags, Floats, Ints
+from quorumwatch.streams.fleet.excess import Against, Excess, cluster_days_a_week, landmarks
+from quorumwatch.streams.fleet.exposure import Exposure
 from quorumwatch.streams.fleet.grid import Grid
 from quorumwatch.streams.fleet.peers import Peers, episodes
 from quorumwatch.streams.fleet.sheet import Sheet
@@ -16,40 +17,23 @@ from quorumwatch.streams.fleet.totals import COUNT, FOLLOWING, PERIODS, SIZE, TR
 from quorumwatch.streams.fleet.trouble import MEASURES
 
 _HORIZONS_IN_DAYS = (1 / 4, 1)
-_BUDGET_SHARE = 1 / 2
+_BUDGET_SHARE = 0.07
 # One burst, however large, is an incident and has its own alert.
 _FEWEST_PERIODS = 4
 # In a cluster that lives no longer than this, as in CI, an unbroken run counts in full: it has no time for more.
 _SHORT_LIFE_PERIODS = 12
 # The periods of one incident are alike in size, so this many say as much as one independent burst.
 _PERIODS_TO_A_BURST = 3
-# A small fleet gets its share of the budget of a fleet this large.
-_FEWEST_CLUSTERS = 10
 # Clusters differ in the size of their bursts, so all peers together count as this many of a cluster's own.
 _PEER_BURSTS = 20
 
-Against = Literal["history", "peers"]
 
+class _Stretch(NamedTuple):
+    """For each moment that is judged: the sums of some time, its observed periods, and those weighted by version."""
 
-@dataclass(frozen=True, slots=True)
-class Excess:
-    """A cluster's trouble in one measure, from its first to its last troubled period within a horizon.
-
-    `usual_count` and `usual_troubled` are what its history or its peers average in as many periods.
-    """
-
-    cluster: str
-    measure: int
-    against: Against
-    first_window: int
-    last_window: int
-    horizon_periods: int
-    periods: int
-    troubled: int
-    count: int
-    usual_count: float
-    usual_troubled: float
-    chance: float
+    sums: Floats
+    periods: Floats
+    weighted: Floats
 
 
 class Scan:
@@ -67,14 +51,10 @@ class Scan:
         self._observed = np.pad(sheet.observed_periods(grid).cumsum(1), ((0, 0), (1, 0)))
         row_of = {cluster: row for row, cluster in enumerate(everyone.clusters)}
         self._place = np.array([row_of[cluster] for cluster in sheet.clusters], np.int64)
-        active = max(int(sheet.observed[:, grid.day_windows :].any(1).sum()), _FEWEST_CLUSTERS)
-        tests_a_week = 7 * active * len(MEASURES) * len(_HORIZONS_IN_DAYS)
+        tests_a_week = cluster_days_a_week(sheet.active(grid)) * len(MEASURES) * len(_HORIZONS_IN_DAYS)
         self._daily_threshold = settings.false_alerts_per_week * _BUDGET_SHARE / tests_a_week
 
-    def excesses(self) -> list[Excess]:
-        return [excess for measure in range(len(MEASURES)) for excess in self._measure(measure)]
-
-    def _measure(self, measure: int) -> Iterator[Excess]:
+    def excesses(self, measure: int, exposure: Exposure) -> Iterator[Excess]:
         grid = self._grid
         rows, periods, sums = troubled_periods(grid, self._sheet, self._counts[:, measure])
         cells = rows * 2 * grid.day_periods + periods
@@ -87,7 +67,7 @@ class Scan:
             ends = np.flatnonzero(enough & (periods >= grid.day_periods))
             if not len(ends):
                 continue
-            peers = peers or Peers(self._everyone.general[:, PERIODS], self._everyone.measures[:, measure])
+            peers = peers or Peers(exposure.whole, episodes(self._everyone.measures[:, measure]))
             row, starts = rows[ends], starts[ends]
             recent = running[ends + 1] - running[starts]
             history = self._older.measures[row, measure] + running[starts] - running[np.searchsorted(rows, row)]
@@ -95,16 +75,23 @@ class Scan:
             observed = (self._observed[row, periods[ends] + 1] - before).astype(np.float64)
             history_periods = self._older.general[row, PERIODS] + before
             recent[history_periods + observed <= _SHORT_LIFE_PERIODS, FOLLOWING] = 0
-            verdicts = self._judge(peers, measure, row, recent, observed, history, history_periods)
+            earlier = exposure.until[row, periods[ends] + 1 - horizon]
+            verdicts = self._judge(
+                peers,
+                measure,
+                row,
+                _Stretch(recent, observed, exposure.until[row, periods[ends] + 1] - earlier),
+                _Stretch(history, history_periods, earlier),
+            )
             for against, chance, usual in verdicts:
                 found = np.flatnonzero(chance < self._daily_threshold * days)
-                for index in _landmarks(found, row, chance):
+                for index in landmarks(found, row, chance):
                     yield Excess(
                         cluster=self._sheet.clusters[row[index]],
-                        measure=measure,
+                        measure=MEASURES[measure],
                         against=against,
-                        first_window=self._window(periods[starts[index]]),
-                        last_window=self._window(periods[ends[index]] + 1) - 1,
+                        first_window=self._sheet.window_of(grid, periods[starts[index]]),
+                        last_window=self._sheet.window_of(grid, periods[ends[index]] + 1) - 1,
                         horizon_periods=horizon,
                         periods=int(observed[index]),
                         troubled=round(recent[index, TROUBLED]),
@@ -115,33 +102,24 @@ class Scan:
                     )
 
     def _judge(
-        self,
-        peers: Peers,
-        measure: int,
-        row: Ints,
-        recent: Floats,
-        observed: Floats,
-        history: Floats,
-        history_periods: Floats,
+        self, peers: Peers, measure: int, row: Ints, recent: _Stretch, history: _Stretch
     ) -> Iterator[tuple[Against, Floats, Floats]]:
         """The chance of so much trouble, and the usual sums for one period, by each of the two standards."""
         place = self._place[row]
         sums, periods = self._everyone.measures[:, measure], self._everyone.general[:, PERIODS]
         others, other_periods = sums.sum(0) - sums[place], periods.sum() - periods[place]
         peer_bursts = others * np.minimum(1, _PEER_BURSTS / np.maximum(others[:, [TROUBLED]], 1))
-        tails = peers.tails(episodes(recent), observed)
+        tails = peers.tails(episodes(recent.sums), recent.weighted)
         rates = peers.rates_for(place)
-        own_rates = peers.updated(rates, episodes(history), history_periods)
+        own_rates = peers.updated(rates, episodes(history.sums), history.weighted, self._grid.day_periods)
         standards: list[tuple[Against, Floats, Floats, Floats, Floats]] = [
             ("peers", rates, peer_bursts, others, other_periods),
-            ("history", own_rates, peer_bursts + history, history, history_periods),
+            ("history", own_rates, peer_bursts + history.sums, history.sums, history.periods),
         ]
         for against, weights, bursts, usual, usual_periods in standards:
-            chance = _combined((weights * tails).sum(1), _size_chance(recent, bursts))
-            yield against, np.where(usual_periods >= observed, chance, 1), usual / np.maximum(usual_periods, 1)[:, None]
-
-    def _window(self, period: np.int64) -> int:
-        return self._sheet.first_window + int(period) * self._grid.period_windows
+            chance = _combined((weights * tails).sum(1), _size_chance(recent.sums, bursts))
+            chance[usual_periods < recent.periods] = 1
+            yield against, chance, usual / np.maximum(usual_periods, 1)[:, None]
 
 
 def _size_chance(recent: Floats, usual: Floats) -> Floats:
@@ -155,11 +133,3 @@ def _combined(first: Floats, second: Floats) -> Floats:
     """Fisher's method for two independent p-values."""
     product = first * second
     return np.asarray(product - xlogy(product, product))
-
-
-def _landmarks(found: Ints, rows: Ints, chance: Floats) -> list[int]:
-    """Of each cluster's findings in a day, an alert needs only the first, the strongest and the last."""
-    if not len(found):
-        return []
-    by_cluster = np.split(found, np.flatnonzero(np.diff(rows[found])) + 1)
-    return sorted({int(index) for each in by_cluster for index in (each[0], each[chance[each].argmin()], each[-1])})

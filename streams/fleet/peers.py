@@ -19,6 +19,8 @@ _FLEETS = softmax(-0.5 * ((_LOG_RATES - _CENTRES[:, None]) / _SPREADS[:, None]) 
 _LOG_PRIOR = -0.5 * (_SPREADS / 0.5) ** 2
 # The share of clusters that may have any rate at all, so that sick ones do not hide each other.
 _ODD_SHARE = 0.01
+# The same for a cluster that is being judged: enough for a long history to outweigh its peers, and no excuse before.
+_ODD_SHARE_UNSEEN = 1e-6
 # Variance of the factor by which a healthy cluster's rate differs from one day to the next.
 _DRIFT = 0.2
 # A period that only continues the one before counts this much: a long incident is not many.
@@ -33,11 +35,11 @@ def episodes(sums: Floats) -> Floats:
 
 
 class Peers:
-    """Made from every cluster's observed periods and its sums for one measure."""
+    """Made from every cluster's observed periods and its count of episodes."""
 
-    def __init__(self, periods: Floats, sums: Floats) -> None:
-        kinds, self._kind_of, sizes = np.unique(episodes(sums) + 1j * periods, return_inverse=True, return_counts=True)
-        self._log_fit = np.log(self._likelihood(kinds.real, kinds.imag) @ _with_odd(_FLEETS).T)
+    def __init__(self, periods: Floats, counts: Floats) -> None:
+        kinds, self._kind_of, sizes = np.unique(counts + 1j * periods, return_inverse=True, return_counts=True)
+        self._log_fit = np.log(self._likelihood(kinds.real, kinds.imag) @ _with_odd(_FLEETS, _ODD_SHARE).T)
         self._log_posterior = _LOG_PRIOR + sizes @ self._log_fit
 
     def rates_for(self, clusters: Ints) -> Floats:
@@ -45,10 +47,12 @@ class Peers:
         kinds, inverse = np.unique(self._kind_of[clusters], return_inverse=True)
         return np.asarray((softmax(self._log_posterior - self._log_fit[kinds], axis=1) @ _FLEETS)[inverse])
 
-    def updated(self, rates: Floats, counts: Floats, periods: Floats) -> Floats:
-        """Those distributions, given each cluster's own history."""
-        weights = _with_odd(rates) * self._likelihood(counts, periods)
-        return np.asarray(weights / weights.sum(1, keepdims=True))
+    def updated(self, rates: Floats, counts: Floats, periods: Floats, day_periods: int) -> Floats:
+        """Those distributions, given each cluster's own history. One day of it may have been a bad day."""
+        shape = np.maximum(periods / day_periods, 1)[:, None] / _DRIFT
+        mean = periods[:, None] * _RATES
+        log_likelihood = counts[:, None] * _LOG_RATES - (counts[:, None] + shape) * np.log(mean + shape)
+        return np.asarray(softmax(np.log(_with_odd(rates, _ODD_SHARE_UNSEEN)) + log_likelihood, axis=1))
 
     def tails(self, counts: Floats, periods: Floats) -> Floats:
         """At each rate, the chance of at least so many episodes."""
@@ -62,5 +66,5 @@ class Peers:
         return np.asarray(softmax(log_likelihood, axis=1))
 
 
-def _with_odd(rates: Floats) -> Floats:
-    return (1 - _ODD_SHARE) * rates + _ODD_SHARE / len(_RATES)
+def _with_odd(rates: Floats, share: float) -> Floats:
+    return (1 - share) * rates + share / len(_RATES)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 import numpy as np
 from scipy.special import xlogy
@@ -11,10 +10,10 @@ from quorumwatch.schemas.fleet_settings import FleetSettings
 from quorumwatch.streams.fleet.arrays import Flags, Floats, Ints
 from quorumwatch.streams.fleet.coincidence import Label
 from quorumwatch.streams.fleet.rate_ratio import RateRatio, stratified
-from quorumwatch.streams.fleet.stints import Stints
+from quorumwatch.streams.fleet.stints import Stints, is_version
 from quorumwatch.streams.fleet.trouble import MEASURES
 
-_BUDGET_SHARE = 1 / 6
+_BUDGET_SHARE = 0.1
 _LOOKS_A_WEEK = 3  # Each day's baseline is mostly the day before's.
 _LOOSEST_CHANCE = 1e-3
 _LIKE_FOR_LIKE_CHANCE = 0.01
@@ -67,9 +66,7 @@ class Trial:
             self._values[name] = sorted({"", *column})
             code_of = {value: code for code, value in enumerate(self._values[name])}
             self._codes[name] = np.array([code_of[value] for value in column], np.int64)
-        self._versions = [
-            name for name in self._codes if any(fnmatchcase(name, pattern) for pattern in settings.version_labels)
-        ]
+        self._versions = [name for name in self._codes if is_version(name, settings)]
         tests = _LOOKS_A_WEEK * len(MEASURES) * sum(len(self._values[name]) - 1 for name in self._versions)
         self._alpha = min(settings.false_alerts_per_week * _BUDGET_SHARE / max(tests, 1), _LOOSEST_CHANCE)
 

@@ -14,7 +14,7 @@ from quorumwatch.streams.fleet.sheet import Sheet
 from quorumwatch.streams.fleet.totals import Totals, incident_onsets
 
 HOLD_WINDOWS = 3
-_BUDGET_SHARE = 1 / 3
+_BUDGET_SHARE = 0.21
 # In a small fleet with few labels, the budget alone would let quite ordinary luck through.
 _LOOSEST_CHANCE = 1e-5
 # How much better than "any cluster" a label must fit, as a log likelihood ratio, beyond the luck of trying many.

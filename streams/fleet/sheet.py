@@ -17,7 +17,7 @@ class Sheet:
     """Everything is sorted, so that sums do not depend on the order in which summaries came.
 
     `label_ids` indexes `label_sets`, and is -1 where a window was not observed.
-    `rows`, `columns`, `counts` and `is_incident` have one entry for each troubled window.
+    `rows`, `columns`, `counts`, `is_incident` and `has_new_incident` have one entry for each troubled window.
     """
 
     first_window: int
@@ -28,6 +28,7 @@ class Sheet:
     columns: Ints
     counts: Ints
     is_incident: Flags
+    has_new_incident: Flags
 
     @cached_property
     def observed(self) -> Flags:
@@ -40,6 +41,14 @@ class Sheet:
         return flags
 
     @cached_property
+    def incident_begins(self) -> Flags:
+        """The windows in which an incident began, or was first seen."""
+        flags = self.in_incident.copy()
+        flags[:, 1:] &= ~self.in_incident[:, :-1]
+        flags[self.rows[self.has_new_incident], self.columns[self.has_new_incident]] = True
+        return flags
+
+    @cached_property
     def row_of(self) -> dict[str, int]:
         return {cluster: row for row, cluster in enumerate(self.clusters)}
 
@@ -47,6 +56,22 @@ class Sheet:
         step = grid.period_windows
         flags: Flags = np.logical_or.reduce([self.observed[:, offset::step] for offset in range(step)])
         return flags
+
+    def active(self, grid: Grid) -> Flags:
+        """The clusters that were observed after the first day."""
+        return np.asarray(self.observed[:, grid.day_windows :].any(1))
+
+    def period_label_ids(self, grid: Grid) -> Ints:
+        """A period belongs to the labels that it ends with."""
+        step = grid.period_windows
+        label_ids = self.label_ids[:, ::step]
+        for offset in range(1, step):
+            later = self.label_ids[:, offset::step]
+            label_ids = np.where(later >= 0, later, label_ids)
+        return label_ids
+
+    def window_of(self, grid: Grid, period: np.int64) -> int:
+        return self.first_window + int(period) * grid.period_windows
 
 
 def day_sheet(grid: Grid, day: int, held: Mapping[str, ClusterDay]) -> Sheet:
@@ -68,9 +93,16 @@ def day_sheet(grid: Grid, day: int, held: Mapping[str, ClusterDay]) -> Sheet:
     cells = rows * grid.day_windows + columns
     listed = [row * grid.day_windows + slot for row, each in enumerate(days) for slot in each.incidents]
     is_incident = (counts[:, 0] > 0) | np.isin(cells, listed)
+    first_window = day * grid.day_windows
+    begun = [
+        row * grid.day_windows + slot
+        for row, each in enumerate(days)
+        for slot, incidents in each.incidents.items()
+        if any(incident.started_ms // grid.window_ms == first_window + slot for incident in incidents)
+    ]
     order = np.argsort(cells)
-    troubled = rows[order], columns[order], counts[order], is_incident[order]
-    return Sheet(day * grid.day_windows, clusters, label_sets, label_ids, *troubled)
+    troubled = rows[order], columns[order], counts[order], is_incident[order], np.isin(cells[order], begun)
+    return Sheet(first_window, clusters, label_sets, label_ids, *troubled)
 
 
 def joined(sheets: Sequence[Sheet]) -> Sheet:
@@ -96,4 +128,5 @@ def joined(sheets: Sequence[Sheet]) -> Sheet:
         np.concatenate([sheet.columns + place * width for place, sheet in enumerate(sheets)]),
         np.concatenate([sheet.counts for sheet in sheets]),
         np.concatenate([sheet.is_incident for sheet in sheets]),
+        np.concatenate([sheet.has_new_incident for sheet in sheets]),
     )

@@ -1,11 +1,13 @@
 """The time that each cluster spent under each set of labels, and the trouble that it had there."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 import numpy as np
 
-from quorumwatch.streams.fleet.arrays import Flags, Ints
+from quorumwatch.schemas.fleet_settings import FleetSettings
+from quorumwatch.streams.fleet.arrays import Flags, Floats, Ints
 from quorumwatch.streams.fleet.cluster_day import Labels
 from quorumwatch.streams.fleet.grid import Grid
 from quorumwatch.streams.fleet.sheet import Sheet
@@ -21,17 +23,28 @@ class Stints:
     labels: list[Labels]
     periods: Ints
     troubled: Ints
+    incidents: Ints
     first_window: Ints
     last_window: Ints
 
+    def summed_for(self, row_of: Mapping[str, int], values: Floats | Ints) -> Floats:
+        """Each stint's value, summed for each of these clusters."""
+        rows = np.array([row_of.get(cluster, len(row_of)) for cluster in self.clusters], np.int64)
+        return np.bincount(rows, values, len(row_of) + 1)[:-1].astype(np.float64)
+
+
+_NONE = np.zeros(0, np.int64)
+_NO_STINTS = Stints([], [], _NONE, _NONE.reshape(0, len(MEASURES)), _NONE, _NONE, _NONE)
+
+
+def is_version(label_name: str, settings: FleetSettings) -> bool:
+    return any(fnmatchcase(label_name, pattern) for pattern in settings.version_labels)
+
 
 def day_stints(grid: Grid, sheet: Sheet, explained: Flags) -> Stints:
-    """A period belongs to the labels that it ends with. What a shared cause explains is no version's fault."""
+    """What a shared cause explains is no version's fault."""
     step, sets = grid.period_windows, max(len(sheet.label_sets), 1)
-    label_ids = sheet.label_ids[:, ::step]
-    for offset in range(1, step):
-        later = sheet.label_ids[:, offset::step]
-        label_ids = np.where(later >= 0, later, label_ids)
+    label_ids = sheet.period_label_ids(grid)
     rows, periods = np.nonzero(label_ids >= 0)
     keys, inverse = np.unique(rows * sets + label_ids[rows, periods], return_inverse=True)
     troubled = np.zeros((len(keys), len(MEASURES)), np.int64)
@@ -40,17 +53,22 @@ def day_stints(grid: Grid, sheet: Sheet, explained: Flags) -> Stints:
         ill_rows, ill_periods, _ = troubled_periods(grid, sheet, counts)
         stints = np.searchsorted(keys, ill_rows * sets + label_ids[ill_rows, ill_periods])
         troubled[:, measure] = np.bincount(stints, minlength=len(keys))
+    ill_rows, columns = np.nonzero(sheet.incident_begins & ~explained)
+    begun = np.searchsorted(keys, ill_rows * sets + label_ids[ill_rows, columns // step])
     windows = sheet.first_window + periods * step
     return Stints(
         [sheet.clusters[row] for row in (keys // sets).tolist()],
         [sheet.label_sets[index] for index in (keys % sets).tolist()],
         np.bincount(inverse),
         troubled,
+        np.bincount(begun, minlength=len(keys)),
         *_extent(inverse, len(keys), windows, windows + step - 1),
     )
 
 
 def pooled(days: Sequence[Stints]) -> Stints:
+    if not days:
+        return _NO_STINTS
     places: dict[tuple[str, Labels], int] = {}
     inverse = np.array(
         [places.setdefault(key, len(places)) for day in days for key in zip(day.clusters, day.labels, strict=True)]
@@ -61,6 +79,7 @@ def pooled(days: Sequence[Stints]) -> Stints:
         [labels for _, labels in places],
         np.bincount(inverse, np.concatenate([day.periods for day in days])).astype(np.int64),
         np.stack([np.bincount(inverse, column) for column in troubled.T], axis=1).astype(np.int64),
+        np.bincount(inverse, np.concatenate([day.incidents for day in days])).astype(np.int64),
         *_extent(
             inverse,
             len(places),

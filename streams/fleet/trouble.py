@@ -7,7 +7,7 @@ from quorumwatch.schemas.summary import Summary
 
 
 class Measure(NamedTuple):
-    """`name` is a field of `Counts`. `weight` is its say in the ranking."""
+    """`name` is a field of `Counts` or of `Summary`. `weight` is its say in the ranking."""
 
     name: str
     one: str
@@ -21,6 +21,7 @@ MEASURES = (
     Measure("slow_fsyncs", "slow fsync", "slow fsyncs", 0.5),
     Measure("client_retries", "client retry", "client retries", 0.25),
 )
+INCIDENTS = Measure("incidents", "incident", "incidents", 0)
 
 
 class Incident(NamedTuple):

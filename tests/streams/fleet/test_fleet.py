@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from quorumwatch.schemas.common import Counts, to_ms
 from quorumwatch.schemas.fleet_settings import FleetSettings
@@ -43,8 +44,8 @@ def history(trouble, clusters=30, windows=DAY, labels=usual_labels, cause="slow_
     ]
 
 
-def scattered(clusters, each, first=0, last=DAY):
-    random = Random(1)
+def scattered(clusters, each, first=0, last=DAY, seed=1):
+    random = Random(seed)
     return [(cluster, window) for cluster in clusters for window in random.sample(range(first, last), each)]
 
 
@@ -73,13 +74,67 @@ def test_a_cluster_far_from_its_peers_is_an_outlier_and_ranks_first(clusters):
 
 
 def test_a_cluster_far_from_its_own_history_is_an_outlier_among_noisy_peers():
-    noise = [pair for cluster in range(2, 12) for pair in scattered([cluster], 15 * cluster, last=8 * DAY)]
+    noise = [pair for cluster in range(2, 12) for pair in scattered([cluster], 15 * cluster, 0, 8 * DAY, cluster)]
     (alert,) = alerts(history(noise + scattered([1], 25, 7 * DAY, 8 * DAY), 12, 8 * DAY), "outlier")
     assert (alert.clusters, alert.details["against"]) == (["c01"], "history")
 
 
+def test_incidents_that_each_show_in_another_measure_add_up_to_an_outlier():
+    summaries = {(each.cluster, each.window_start): each for each in history([])}
+    for index, name in enumerate(["unplanned_elections", "surfaced_errors", "slow_fsyncs"] * 3):
+        each = replace(summary(1, 150 + 12 * index, 1), counts=Counts(**{name: 1}), labels=usual_labels(1, 0))
+        summaries[each.cluster, each.window_start] = each
+    (alert,) = alerts(summaries.values())
+    assert alert.summary == (
+        "c01 had 9 incidents in the 12 h to 2026-01-05 20:45 UTC, spread over 9 of 48 observed 15-minute periods; "
+        "in as much time its peers average 0.2, in 0.2 periods."
+    )
+
+
+def test_a_cluster_that_joins_an_old_fleet_is_judged_against_its_peers():
+    newcomer = [summary(40, window, int(window % 9 == 0)) for window in range(3 * DAY, 3 * DAY + 100)]
+    (alert,) = alerts(history([], windows=4 * DAY) + newcomer)
+    assert (alert.clusters, alert.details["against"]) == (["c40"], "peers")
+
+
+@pytest.mark.parametrize(("upgraded", "outliers"), [(range(1), [["c00"]]), (range(15), [])])
+def test_a_cluster_that_is_only_as_ill_as_all_on_its_new_version_is_no_outlier(upgraded, outliers):
+    def labels(cluster, window):
+        return {"etcd_version": "new" if cluster in upgraded and window >= 3 * DAY else "old"}
+
+    summaries = history(scattered(upgraded, 12, 3 * DAY, 4 * DAY), windows=4 * DAY, labels=labels)
+    assert [each.clusters for each in alerts(summaries, "outlier")] == outliers
+
+
+def ci_runs(chance_of):
+    """200 clusters a day for three days, each seen for two hours. One in five runs the candidate."""
+    random = Random(2)
+    for run in range(600):
+        first, version = random.randrange(3 * DAY), "old" if run % 5 else "candidate"
+        for window in range(first, first + 24):
+            yield summary(run, window, int(random.random() < chance_of(run, version)), {"etcd_version": version})
+
+
+@pytest.mark.parametrize(
+    ("chance_of", "expected"),
+    [
+        (lambda run, version: 0.02, []),
+        (lambda run, version: 0.06 if version == "candidate" else 0.02, [{"etcd_version": "candidate"}]),
+        (lambda run, version: 0.6 if run == 301 else 0.02, [["c301"]]),
+    ],
+)
+def test_short_lived_clusters_are_judged_together(chance_of, expected):
+    assert [each.label or each.clusters for each in alerts(ci_runs(chance_of))] == expected
+
+
 def test_one_long_incident_is_no_outlier():
-    assert alerts(history((1, window) for window in range(100, 124))) == []
+    summaries = history((1, window) for window in range(100, 124))
+    incident = summary(1, 100, 1).incidents
+    one = [
+        replace(each, incidents=incident) if each.cluster == "c01" and each.incidents else each for each in summaries
+    ]
+    assert alerts(one) == []
+    assert [each.clusters for each in alerts(summaries)] == [["c01"]]
 
 
 def test_planned_incidents_do_not_count():

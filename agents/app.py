@@ -11,8 +11,10 @@ import faust
 from faust.types import TP
 
 from quorumwatch.agents import topics
+from quorumwatch.agents.cluster_keeper import ClusterKeeper
+from quorumwatch.agents.fleet_keeper import FleetKeeper
 from quorumwatch.agents.kafka import client_options
-from quorumwatch.agents.keepers import ClusterKeeper, Context, FleetKeeper, Keeper
+from quorumwatch.agents.keeper import Context, Keeper
 from quorumwatch.schemas.settings import Settings
 
 # After a flush comes a pause of this many times its cost, up to so many seconds. Live, an alert must not wait.
@@ -67,7 +69,7 @@ class Agents:
         self.app = app = _new_app(context)
         for topic in (topics.EVENTS, topics.FLEET):
             source = app.topic(topic.name(context.settings.topics), key_serializer="raw", value_serializer="raw")
-            app.agent(source, name=topic.suffix)(self._agent())
+            app.agent(source, name=topic.suffix)(self._agent)
         app.on_partitions_revoked.connect(self._on_revoked)
         app.on_partitions_assigned.connect(self._on_assigned)
 
@@ -100,18 +102,15 @@ class Agents:
                     await self._flush(lane, everything=True)
                 lane.next_offset = None
 
-    def _agent(self) -> Callable[[Any], Awaitable[None]]:
-        async def agent(stream: Any) -> None:
-            async for event in stream.noack().events():
-                # Partitions are worked apart, so that one which waits for Kafka does not hold up the rest.
-                if lane := self._lanes.get(event.message.tp):
-                    lane.inbox.append(event)
-                    if lane.task is None or lane.task.done():
-                        lane.task = asyncio.create_task(self._work(lane))
-                    while len(lane.inbox) >= _MOST_WAITING:
-                        await asyncio.sleep(_NAP_SECONDS)
-
-        return agent
+    async def _agent(self, stream: Any) -> None:
+        async for event in stream.noack().events():
+            # Partitions are worked apart, so that one which waits for Kafka does not hold up the rest.
+            if lane := self._lanes.get(event.message.tp):
+                lane.inbox.append(event)
+                if lane.task is None or lane.task.done():
+                    lane.task = asyncio.create_task(self._work(lane))
+                while len(lane.inbox) >= _MOST_WAITING:
+                    await asyncio.sleep(_NAP_SECONDS)
 
     async def _work(self, lane: _Lane) -> None:
         try:

@@ -4,10 +4,12 @@ A batch is searched whole. Then the records' lengths are followed to each match,
 A test compares all of this with aiokafka's plain reading.
 """
 
+import re
 import struct
 import sys
 import zlib
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 import lz4.frame
@@ -24,6 +26,18 @@ _FORMAT = 2
 _CODEC_BITS, _APPEND_TIME_BIT, _CONTROL_BIT = 0x07, 0x08, 0x20
 _NONE, _GZIP, _SNAPPY, _LZ4, _ZSTD = range(5)
 LARGEST_BATCH_BYTES = 2**27
+
+# By the first two bytes of a length: how far on its field ends. Lengths from 64 to 8,191 take just those two.
+_UNKNOWN_STEP = 2**29
+_STEPS = [
+    [2 + (low >> 1 & 0x3F | high << 6) if low >= 0x80 > high and not low & 1 else _UNKNOWN_STEP for high in range(256)]
+    for low in range(256)
+]
+# A record up to its value's length, if it has no key and that length takes two bytes.
+_KEYLESS = re.compile(rb"[\x80-\xff]*+..[\x80-\xff]*+.[\x80-\xff]*+.\x01(?=[\x80-\xff][\x00-\x7f])", re.DOTALL).match
+_END = itemgetter(1)
+
+SEVERAL = -1
 
 
 class Record(NamedTuple):
@@ -64,36 +78,51 @@ class Batch(NamedTuple):
             raise ValueError(f"over {LARGEST_BATCH_BYTES} bytes")
         return data
 
-    def records_at(self, data: bytes, positions: list[int]) -> Iterator[Record]:
-        """The records that hold these positions, which are in order. Each comes once."""
+    def hits(self, data: bytes, matches: list[tuple[int, int]]) -> "list[Hit]":
+        """The records that hold these matches, each of which is a literal and the offset of its end."""
+        hits: list[Hit] = []
         start = end = 0
-        for position in positions:
-            if position < end:
+        steps = _STEPS
+        for literal, match_end in sorted(matches, key=_END):
+            if match_end <= end:
+                if literal != hits[-1][0]:
+                    hits[-1] = SEVERAL, *hits[-1][1:]
                 continue
-            while end <= position:
-                start = end
-                if data[start] >= 0x80 > data[start + 1]:  # most lengths take two bytes
-                    end += 2 + ((data[start] & 0x7F | data[start + 1] << 7) >> 1)
-                else:
+            while end < match_end:
+                while end < match_end:
+                    start = end
+                    end += steps[data[end]][data[end + 1]]
+                if end >= _UNKNOWN_STEP:
                     length, end = _varint(data, start)
                     end += max(0, length)
-            if (record := self._record(data, start)).offset >= self.first_offset:
-                yield record
+            raw = data[start:end]
+            if keyless := _KEYLESS(raw):
+                at = keyless.end()
+                hits.append((literal, raw[at + 2 : at + steps[raw[at]][raw[at + 1]]], raw, self))
+            else:
+                hits.append((literal, self.record(raw).value, raw, self))
+        if self.first_offset > self.base_offset:
+            return [hit for hit in hits if self.record(hit[2]).offset >= self.first_offset]
+        return hits
 
-    def _record(self, data: bytes, at: int) -> Record:
-        _, at = _varint(data, at)
-        time_delta, at = _varint(data, at + 1)
-        offset_delta, at = _varint(data, at)
-        _key, at = _field(data, at)
-        value, at = _field(data, at)
-        count, at = _varint(data, at)
+    def record(self, raw: bytes) -> Record:
+        _, at = _varint(raw, 0)
+        time_delta, at = _varint(raw, at + 1)
+        offset_delta, at = _varint(raw, at)
+        _key, at = _field(raw, at)
+        value, at = _field(raw, at)
+        count, at = _varint(raw, at)
         headers = []
         for _ in range(count):
-            name, at = _field(data, at)
-            content, at = _field(data, at)
+            name, at = _field(raw, at)
+            content, at = _field(raw, at)
             headers.append(((name or b"").decode(errors="replace"), content))
         timestamp = self.timestamp + (0 if self.attributes & _APPEND_TIME_BIT else time_delta)
         return Record(self.base_offset + offset_delta, timestamp, value or b"", headers)
+
+
+# The literal that a record holds or `SEVERAL`, its value, all of its bytes, and the batch that can read those.
+Hit = tuple[int, bytes, bytes, Batch]
 
 
 def split_batches(raw: bytes, first_offset: int) -> Iterator[Batch]:

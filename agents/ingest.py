@@ -12,10 +12,11 @@ from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 from aiokafka.errors import IllegalStateError, KafkaError
 from msgspec import structs
 
+from quorumwatch.agents.clock import wall_ms
 from quorumwatch.agents.fetching import consumed_to, whole_batches
 from quorumwatch.agents.kafka import client_options
 from quorumwatch.agents.sender import Outgoing, Sender, encode, in_batches
-from quorumwatch.agents.sifting import Sifter, wall_ms
+from quorumwatch.agents.sifting import Sifter
 from quorumwatch.agents.topics import EVENTS, log_pattern
 from quorumwatch.schemas.event import ClusterUpdate, EventBatch, Tick
 from quorumwatch.schemas.settings import Settings
@@ -28,6 +29,7 @@ _POLL_MS = 250
 # A fetch costs as much as thousands of records do, so a quiet topic is left to fill for a moment.
 _GATHER_SECONDS = 0.15
 _FULL_FETCH_BYTES = 2**21
+_MOST_HELD_EVENTS = 10_000  # a fetch of a storm is sent on in parts, to bound memory
 _MOST_EVENTS = 150  # in one update, so that it fits a record however long its lines are
 _MOST_IDENTITY_BYTES = 200_000
 
@@ -76,7 +78,9 @@ class Ingest(ConsumerRebalanceListener):  # type: ignore[misc]
                 bytes_before = self._sifter.counts["bytes"]
                 positions = {each: batches[-1].next_offset for each, batches in fetched.items()}
                 for partition, batches in fetched.items():
-                    await self._sifter.sift(partition, batches)
+                    async for _ in self._sifter.sift(partition, batches):
+                        if self._sifter.reader.held >= _MOST_HELD_EVENTS:
+                            await self._deliver({})
                 del fetched
                 await self._deliver(positions)
                 if time.monotonic() >= next_tick:

@@ -86,7 +86,7 @@ def new_producer(kafka: Kafka) -> AIOKafkaProducer:
     return AIOKafkaProducer(
         **client_options(kafka),
         enable_idempotence=True,
-        compression_type="lz4",
+        compression_type="snappy",  # aiokafka runs lz4 at its slow, high setting
         max_batch_size=2**18,
         max_request_size=LARGEST_RECORD_BYTES,
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 from aiokafka import AIOKafkaProducer
-from aiokafka.codec import lz4_encode
+from aiokafka.codec import snappy_encode
 
 from quorumwatch.agents.kafka import LARGEST_RECORD_BYTES
 
@@ -67,7 +67,7 @@ class Sender:
 def _fits(value: bytes) -> bool:
     """Brokers count its size once it is compressed."""
     small = len(value) <= _BROKER_LIMIT_BYTES
-    return small or (len(value) < LARGEST_RECORD_BYTES - 4096 and len(lz4_encode(value)) <= _BROKER_LIMIT_BYTES)
+    return small or (len(value) < LARGEST_RECORD_BYTES - 4096 and len(snappy_encode(value)) <= _BROKER_LIMIT_BYTES)
 
 
 def in_batches(items: list[Item], batch_of: Callable[[list[Item]], object]) -> Iterator[bytes]:

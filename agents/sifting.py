@@ -5,10 +5,12 @@ import logging
 import random
 import time
 from collections import Counter
+from collections.abc import AsyncIterator
 
 from aiokafka import TopicPartition
 
-from quorumwatch.agents.batches import Batch, Record
+from quorumwatch.agents.batches import Batch, Hit, Record
+from quorumwatch.agents.clock import wall_ms
 from quorumwatch.agents.sender import Outgoing, encode
 from quorumwatch.agents.topics import DEAD_LETTERS
 from quorumwatch.schemas.common import Origin, to_datetime
@@ -24,10 +26,8 @@ _SAMPLES_PER_SECOND = 100
 _MOST_SAVED_SAMPLES = 1000
 _LARGEST_DEAD_BYTES = 500_000
 _BUSY_SECONDS = 0.01
-
-
-def wall_ms() -> int:
-    return time.time_ns() // 10**6
+_HITS_AT_A_TIME = 500
+_BYTES_AT_A_TIME = 2**24
 
 
 class Sifter:
@@ -38,40 +38,59 @@ class Sifter:
         self.counts: Counter[str] = Counter()
         self.dead: Counter[str] = Counter()
         self._topic = DEAD_LETTERS.name(settings.topics)
+        self._header = settings.records.cluster_header
         self._dead_letters: list[Outgoing] = []
         self._samples, self._sampled_at = float(_MOST_SAVED_SAMPLES), time.monotonic()
 
-    async def sift(self, partition: TopicPartition, batches: list[Batch]) -> None:
-        topic, number = partition
+    async def sift(self, partition: TopicPartition, batches: list[Batch]) -> AsyncIterator[None]:
+        """Yields after each group of hits, when what they gave may be taken.
+
+        Hits are read many at a time: between two searches, that code would not stay in the processor's caches.
+        """
         batches = [batch for batch in batches if batch.size > 0]
         samples, find = self._plan_samples(batches), self.reader.catalog.screen.find
-        yielded_at, size = time.monotonic(), 0
+        hits: list[Hit] = []
+        size = yielded_size = 0
         for index, batch in enumerate(batches):
             try:
                 data = batch.unpack()
                 size += len(data)
-                found = find(data)
-                hits = list(batch.records_at(data, sorted([end - 1 for _, end in found]))) if found else ()
-                sampled = list(batch.records_at(data, _spread(len(data), samples[index]))) if index in samples else ()
+                if found := find(data):
+                    hits += batch.hits(data, found)
+                for record in _spread(batch, data, samples[index]) if index in samples else ():
+                    self._sample(record, partition.topic)
             except Exception as error:  # each codec has errors of its own
-                origin = Origin(None, None, topic, number, batch.first_offset)
-                self._bury("malformed", f"a batch that cannot be unpacked: {error}", origin, bytes(batch.packed))
-                continue
-            for record in hits:
-                self._read(record, Origin(None, None, topic, number, record.offset))
-            for record in sampled:
-                self._sample(record, topic)
-            if time.monotonic() - yielded_at > _BUSY_SECONDS:  # heartbeats and probes share this loop
-                await asyncio.sleep(0)
-                yielded_at = time.monotonic()
+                self._bury_batch(batch, partition, error)
+            if len(hits) >= _HITS_AT_A_TIME or size - yielded_size >= _BYTES_AT_A_TIME or batch is batches[-1]:
+                await self._read_all(hits, partition)
+                hits, yielded_size = [], size
+                yield
         self.counts.update(records=sum(batch.size for batch in batches), bytes=size)
 
     def take(self) -> tuple[list[ClusterUpdate], list[Outgoing]]:
         dead_letters, self._dead_letters = self._dead_letters, []
         return self.reader.take(), dead_letters
 
+    async def _read_all(self, hits: list[Hit], partition: TopicPartition) -> None:
+        self.counts["hits"] += len(hits)
+        (topic, number), tally, yielded_at = partition, self.reader.tally.add, time.monotonic()
+        if not self._header:
+            hits = [hit for hit in hits if not tally(hit[1], hit[0], topic, ())]
+        for literal, value, raw, batch in hits:
+            try:
+                record = batch.record(raw)
+            except IndexError as error:
+                self._bury_batch(batch, partition, error)
+                continue
+            if self._header and tally(value, literal, topic, tuple(h for h in record.headers if h[0] == self._header)):
+                continue
+            self._read(record, Origin(None, None, topic, number, record.offset))
+            if time.monotonic() - yielded_at > _BUSY_SECONDS:
+                await asyncio.sleep(0)
+                yielded_at = time.monotonic()
+        await asyncio.sleep(0)  # heartbeats and probes share this loop
+
     def _read(self, record: Record, origin: Origin) -> None:
-        self.counts["hits"] += 1
         try:
             self.reader.read(record.value, origin, record.headers, _time_of(record))
         except UnusableRecord as error:
@@ -98,6 +117,10 @@ class Sifter:
         except Exception:
             log.exception("Could not sample a record of %s", topic)
 
+    def _bury_batch(self, batch: Batch, partition: TopicPartition, error: Exception) -> None:
+        origin = Origin(None, None, partition.topic, partition.partition, batch.first_offset)
+        self._bury("malformed", f"a batch that cannot be unpacked: {error}", origin, bytes(batch.packed))
+
     def _bury(self, reason: DeadReason, detail: str, origin: Origin, value: bytes) -> None:
         self.dead[reason] += 1
         letter = DeadLetter(
@@ -111,9 +134,10 @@ class Sifter:
         self._dead_letters.append(Outgoing(self._topic, str(origin).encode(), encode(letter)))
 
 
-def _spread(size: int, count: int) -> list[int]:
-    """Even positions in a batch, up to its last byte: the newest record moves its cluster's clock furthest."""
-    return [size * step // count - 1 for step in range(1, count + 1)]
+def _spread(batch: Batch, data: bytes, count: int) -> list[Record]:
+    """The records at even places in a batch, up to its last: the newest moves its cluster's clock furthest."""
+    ends = [(0, max(1, len(data) * step // count)) for step in range(1, count + 1)]
+    return [batch.record(raw) for _, _, raw, _ in batch.hits(data, ends)]
 
 
 def _time_of(record: Record) -> int:

@@ -17,10 +17,12 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from quorumwatch.agents import topics
 from quorumwatch.agents.app import Agents, agents_group
 from quorumwatch.agents.board import Board
+from quorumwatch.agents.cluster_keeper import ClusterKeeper
+from quorumwatch.agents.fleet_keeper import FleetKeeper
 from quorumwatch.agents.following import follow
 from quorumwatch.agents.ingest import Ingest
 from quorumwatch.agents.kafka import Unreachable, client_options, connected, new_producer, new_reader
-from quorumwatch.agents.keepers import ClusterKeeper, Context, FleetKeeper
+from quorumwatch.agents.keeper import Context
 from quorumwatch.agents.metrics import Snapshot, WorkerCollector
 from quorumwatch.agents.paging import Pager
 from quorumwatch.agents.restarting import Restarter

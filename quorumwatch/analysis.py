@@ -1,13 +1,13 @@
 """Run the engine over files."""
 
 import os
-import time
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from pathlib import Path
 
 from msgspec import structs
 
+from quorumwatch.agents.clock import wall_ms
 from quorumwatch.schemas.common import SCHEMA_VERSION, to_datetime, to_ms
 from quorumwatch.schemas.report import ClusterReport, FleetReport, Report
 from quorumwatch.schemas.settings import Settings
@@ -44,7 +44,7 @@ def analyze(
     """
     settings = settings or Settings()
     inventory = inventory_of(settings)
-    assumptions = Assumptions(time.time_ns() // 10**6, year, zone)
+    assumptions = Assumptions(wall_ms(), year, zone)
     period = to_ms(since) if since else 0, to_ms(until) if until else float("inf")
     reports, windows = [], []
     with read_inputs([os.fspath(path) for path in paths], cluster, settings, assumptions, progress=progress) as inputs:

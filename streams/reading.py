@@ -10,10 +10,12 @@ from quorumwatch.schemas.settings import Settings
 from quorumwatch.streams.catalog.catalog import Catalog, Match
 from quorumwatch.streams.decoding.decoder import decode, split_record
 from quorumwatch.streams.decoding.line import Line
+from quorumwatch.streams.decoding.pod_records import PodRecords
 from quorumwatch.streams.decoding.timing import time_of
 from quorumwatch.streams.errors import UnusableRecord
 from quorumwatch.streams.facts.events import LONGEST_NAME, event_of, packed, speakers_of
 from quorumwatch.streams.facts.identity import content_of, cursor_of, identity
+from quorumwatch.streams.tallying import Tally
 
 Headers = Sequence[tuple[str, bytes | None]]
 # `ship` puts this key in a file's last record, so that the screen passes it and the cluster's clock gets that far.
@@ -22,15 +24,21 @@ _MOST_SAMPLED_LINES = 20
 
 
 class RecordReader:
-    """Collects updates until they are taken. `counts` says how many lines were `known` and `unknown`."""
+    """Collects updates until they are taken. `counts` says how many lines were `known` and `unknown`.
 
-    def __init__(self, settings: Settings) -> None:
+    Offer a record to `tally` first, and `read` it if that declines. With `plain`, `read` takes no short way either.
+    """
+
+    def __init__(self, settings: Settings, plain: bool = False) -> None:
         self.catalog = Catalog(settings, also_screen=(END_OF_FILE,))
         self.counts: Counter[str] = Counter()
         self._records, self._largest = settings.records, settings.limits.record_bytes
         pattern = settings.records.cluster_topic_pattern
         self._topic_pattern = re.compile(pattern) if pattern else None
         self._updates: dict[str, ClusterUpdate] = {}
+        self._events = 0
+        self._pods = PodRecords(settings.records, -1 if plain else self._largest)
+        self.tally = Tally(self.catalog, settings.records, self._pods, self._update)
 
     def read(self, value: bytes, origin: Origin, headers: Headers, timestamp_ms: int) -> None:
         """Raises `UnusableRecord` once it has taken what it can from the record."""
@@ -57,8 +65,14 @@ class RecordReader:
         except UnusableRecord:
             return  # it held no known line, so nothing is lost
 
+    @property
+    def held(self) -> int:
+        """How many events wait to be taken."""
+        return self._events + len(self.tally)
+
     def take(self) -> list[ClusterUpdate]:
-        updates, self._updates = list(self._updates.values()), {}
+        self.counts["known"] += self.tally.hand_over()
+        updates, self._updates, self._events = list(self._updates.values()), {}, 0
         for update in updates:
             update.events = packed(update.events, self.catalog.entries)
         return updates
@@ -87,6 +101,9 @@ class RecordReader:
     def _split(self, value: bytes) -> Iterable[Line]:
         if len(value) > self._largest:
             raise UnusableRecord("too_large", f"{len(value)} bytes is over limits.record_bytes")
+        if opened := self._pods.open(value):
+            pod, text, record = opened
+            return (pod.line_of(text, record),)
         return split_record(value, self._records)
 
     def _update(self, line: Line, topic: str, headers: Headers, at_ms: int) -> ClusterUpdate:
@@ -118,6 +135,7 @@ class RecordReader:
         at_ms = time_of(line, timestamp_ms) or timestamp_ms
         events = self._update(line, origin.topic or "", headers, at_ms).events
         same = identity(content_of(line, at_ms), line.route, cursor_of(line))
+        self._events += len(matches)
         for match in matches:
             events.append(event_of(line, match, at_ms, same, origin))
 

@@ -170,10 +170,11 @@ class Stream:
     def feed(self, records):
         for offset, record in enumerate(records):
             record = record if isinstance(record, bytes) else record.record()
-            if self.reader.catalog.screen.find(record):
-                self.reader.read(record, Origin(topic="logs", partition=0, offset=offset), (), self.wall_ms)
-            else:
+            literals = {literal for literal, _ in self.reader.catalog.screen.find(record)}
+            if not literals:
                 self.reader.sample(record, "logs", (), self.wall_ms)
+            elif not (len(literals) == 1 and self.reader.tally.add(record, *literals, "logs", ())):
+                self.reader.read(record, Origin(topic="logs", partition=0, offset=offset), (), self.wall_ms)
         self.clusters.add(EventBatch(sent_ms=self.wall_ms, updates=self.reader.take()))
         return self
 

@@ -2,8 +2,8 @@
 
 import argparse
 import os
-import time
 
+from quorumwatch.agents.clock import wall_ms
 from quorumwatch.analysis import inventory_of
 from quorumwatch.commands import options
 from quorumwatch.configuration import SettingsSource
@@ -21,9 +21,7 @@ def run(args: argparse.Namespace) -> int:
     source = SettingsSource(args.file or args.config or os.environ.get("QUORUMWATCH_CONFIG"), os.environ, args.set)
     settings = source.load()
     inventory_of(settings)
-    if failures := [
-        f"{source.place(path)}: {problem}" for path, problem in failed_examples(settings, time.time_ns() // 10**6)
-    ]:
+    if failures := [f"{source.place(path)}: {problem}" for path, problem in failed_examples(settings, wall_ms())]:
         raise InputError("\n".join(failures))
     examples = sum(len(each.examples + each.counter_examples) for each in settings.signals)
     examples += sum(bool(each.examples) + bool(each.counter_examples) for each in settings.rules)

@@ -2,9 +2,9 @@
 
 import argparse
 
+from quorumwatch.agents.clock import wall_ms
 from quorumwatch.agents.kafka import connected, new_producer
 from quorumwatch.agents.sender import Outgoing, Sender, encode
-from quorumwatch.agents.sifting import wall_ms
 from quorumwatch.agents.topics import EVENTS, list_topics
 from quorumwatch.commands import options
 from quorumwatch.schemas.event import ClusterUpdate, EventBatch

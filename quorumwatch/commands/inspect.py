@@ -1,11 +1,11 @@
 """`quorumwatch inspect`."""
 
 import argparse
-import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from quorumwatch.agents.clock import wall_ms
 from quorumwatch.commands import options
 from quorumwatch.render.markup import Plain
 from quorumwatch.schemas.common import Origin, to_datetime
@@ -97,7 +97,7 @@ def _describe(reading: _Reading) -> list[str]:
 
 
 def _from_files(args: argparse.Namespace, settings: Settings, notes: list[str]) -> Iterator[_Reading]:
-    assumptions = Assumptions(time.time_ns() // 10**6, args.year, args.timezone)
+    assumptions = Assumptions(wall_ms(), args.year, args.timezone)
     with read_inputs(args.paths, args.cluster, settings, assumptions, every_line=True, progress=True) as inputs:
         for source in inputs:
             for each in source.placer.lines():

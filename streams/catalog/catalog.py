@@ -59,6 +59,11 @@ def entries_of(settings: Settings) -> dict[str, Entry]:
     return {entry.name: entry for entry in (*own, *BUILT_IN, API_VERSION)}
 
 
+def _plain_words(*patterns: str | None) -> str:
+    """The first pattern, if it needs no regular expression."""
+    return first if patterns and (first := patterns[0]) and first.replace(" ", "").isalpha() else ""
+
+
 class _Matcher:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
@@ -66,10 +71,9 @@ class _Matcher:
             (pattern, [(name.decode(), index) for name, index in pattern.groupindex.items()])
             for pattern in map(compile_pattern, entry.patterns)
         ]
-        # A first pattern that is plain words needs no regular expression.
-        plain = entry.patterns and entry.patterns[0].replace(" ", "").isalpha()
-        self._certain = entry.patterns[0].encode() if plain else None
-        self._unless = compile_pattern(entry.unless) if entry.unless else None
+        self._certain = _plain_words(*entry.patterns).encode()
+        self._unless_words = _plain_words(entry.unless).encode()
+        self._unless = compile_pattern(entry.unless) if entry.unless and not self._unless_words else None
         self._source = compile_pattern(entry.source) if entry.source else None
 
     def match(self, line: Line, text: bytes) -> Match | None:
@@ -78,7 +82,7 @@ class _Matcher:
             return None
         if self._source and not self._source.search(line.component.encode()):
             return None
-        fields = self._fields(text)
+        fields = None if self._unless_words and self._unless_words in text else self._fields(text)
         if fields is None or (self._unless and self._unless.search(text)):
             return None
         for name, keys in entry.attributes.items():
@@ -155,6 +159,17 @@ class Catalog:
                 if matcher.entry.exclusive:
                     break
         return matches
+
+    def only_counted(self) -> dict[int, tuple[str, str]]:
+        """For a literal's index, a bulk signal of etcd and the words that prove it in a line with no other literal."""
+        found = {}
+        for literal, owners in enumerate(self._owners):
+            if len(owners) == 1:
+                entry = self._ordered[owners[0]]
+                simple = entry.bulk and entry.by == "etcd" and not (entry.unless or entry.source or entry.attributes)
+                if simple and self.literals[literal] in (words := _plain_words(*entry.patterns)):
+                    found[literal] = entry.name, words
+        return found
 
     def _api_versions(self, text: bytes) -> list[Match]:
         return [

@@ -21,7 +21,7 @@ def split_record(value: bytes, settings: Records) -> Iterable[Line]:
     """The lines of a Kafka record, still wrapped."""
     if value.startswith(_OTLP_PROTOBUF):
         return otlp.protobuf_lines(value, settings)
-    if value.find(_OTLP_JSON, 0, 32) >= 0:
+    if is_otlp_json(value):
         record = _load(value.decode(errors="replace"))
         if not isinstance(record, dict):
             raise UnusableRecord("malformed", "not valid JSON")

@@ -42,6 +42,13 @@ _PROGRAM_KEYS = frozenset(("level", "severity", "error", "err", "logger", "calle
 _PARSED_KEYS = ("structured", "log_processed", "log", "data")
 # The runtime's or journal's time comes first: a shipper's own may be the time of reading.
 _TIME_KEYS = ("__REALTIME_TIMESTAMP", "REALTIME_TIMESTAMP", "time", "@timestamp", "timestamp", "date")
+# All else that is read from a record that has `kubernetes`, a message and a time.
+POD_RECORD_PATHS = (
+    *_PROGRAM_KEYS,
+    *("_p", "hostname", "source_type", "openshift.cluster_id"),
+    *(f"kubernetes.{path}" for path in ("namespace_name", "pod_namespace", "namespace", "pod_name", "pod.name")),
+    *(f"kubernetes.{path}" for path in ("container_name", "container.name", "pod_node_name", "host", "node.name")),
+)
 
 
 def lookup(record: Any, path: str) -> Any:
@@ -71,6 +78,11 @@ def _child(record: Json, key: str) -> Json:
 @cache
 def _first_keys(paths: tuple[str, ...]) -> frozenset[str]:
     return frozenset([*paths, *(path.partition(".")[0] for path in paths)])
+
+
+def telling_keys(settings: Records) -> frozenset[str]:
+    """A JSON line with none of these keys is no envelope, and names no cluster or label."""
+    return _ENVELOPE_KEYS | _first_keys((*settings.cluster_fields, *settings.label_fields.values()))
 
 
 def name_cluster(line: Line, record: Json, settings: Records) -> None:

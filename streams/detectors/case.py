@@ -1,6 +1,7 @@
 """What every detector is given, and how it writes an alert."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from quorumwatch.schemas.alert import Alert, Kind
@@ -8,6 +9,7 @@ from quorumwatch.schemas.common import Severity, to_datetime
 from quorumwatch.schemas.settings import Thresholds
 from quorumwatch.streams.decoding.timing import DAY_MS
 from quorumwatch.streams.facts.observed import Observed, Seen, in_order
+from quorumwatch.streams.gaps import split_at_gaps
 from quorumwatch.streams.ids import alert_id
 
 MOST_EVIDENCE = 30
@@ -75,15 +77,7 @@ class Case:
 
 
 def runs(sightings: list[Seen], apart_ms: int) -> list[list[Seen]]:
-    """Split sightings in time order where more than `apart_ms` passes between them."""
-    found: list[list[Seen]] = []
-    end_ms = 0
-    for each in sightings:
-        if not found or each.at_ms - end_ms > apart_ms:
-            found.append([])
-        found[-1].append(each)
-        end_ms = max(end_ms, each.last_ms)
-    return found
+    return split_at_gaps(sightings, attrgetter("at_ms", "last_ms"), apart_ms)
 
 
 def total(sightings: list[Seen]) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from quorumwatch.schemas.alert import Alert
 from quorumwatch.schemas.common import to_datetime
 from quorumwatch.streams.detectors.case import Case
+from quorumwatch.streams.diagnosis.roster import removed_members
 from quorumwatch.streams.facts.cluster import ClusterFacts
 from quorumwatch.streams.wording import duration, listed
 
@@ -29,9 +30,8 @@ def silences(case: Case, facts: ClusterFacts, live: bool) -> Iterator[Alert]:
 
 
 def _has_left(case: Case, node: str) -> bool:
-    removed = {each.get("peer") for each in case.seen["membership"] if each.get("change") == "removed"}
     own = [each.get("writer") for each in case.seen.of("started", "leader_seen") if each.node == node]
-    return bool(own) and own[-1] in removed
+    return bool(own) and own[-1] in removed_members(case.seen)
 
 
 def _silent(

@@ -15,6 +15,7 @@ from quorumwatch.streams.diagnosis.lives import between
 from quorumwatch.streams.diagnosis.outages import SILENT, Outage
 from quorumwatch.streams.diagnosis.story import Story
 from quorumwatch.streams.facts.observed import Seen
+from quorumwatch.streams.gaps import split_at_gaps
 
 Item = TypeVar("Item")
 Span = tuple[int, int]
@@ -78,18 +79,6 @@ def _starting_within(items: list[Item], start_ms: int, end_ms: int, time: str) -
     return items[bisect_left(items, start_ms, key=key) : bisect_right(items, end_ms, key=key)]
 
 
-def joined(spans: list[Span], apart_ms: float) -> list[list[Span]]:
-    """Runs of spans, split where more than `apart_ms` passes between them."""
-    runs: list[list[Span]] = []
-    end_ms = 0
-    for span in sorted(spans):
-        if not runs or span[0] - end_ms > apart_ms:
-            runs.append([])
-        runs[-1].append(span)
-        end_ms = max(end_ms, span[1])
-    return runs
-
-
 def is_near_timeout(seen: Seen, story: Story) -> bool:
     return seen.took_ms * 2 >= story.timeout_ms
 
@@ -113,7 +102,7 @@ def episodes(story: Story, thresholds: Thresholds) -> list[Episode]:
     margin_ms = min(_AFTERMATH_MS, quiet_ms // 2)
     found = [
         Episode(story, run[0][0], max(end for _, end in run), run, margin_ms=margin_ms)
-        for run in joined(_moments(story, thresholds), quiet_ms)
+        for run in split_at_gaps(sorted(_moments(story, thresholds)), lambda span: span, quiet_ms)
     ]
     return _join_steady_churn(found, thresholds)
 

@@ -7,6 +7,10 @@ from quorumwatch.streams.catalog.catalog import duration_ms
 from quorumwatch.streams.facts.observed import Observed, Seen
 
 
+def removed_members(seen: Observed) -> set[str]:
+    return {each.get("peer") for each in seen["membership"] if each.get("change") == "removed"}
+
+
 class Roster:
     """The members of one etcd. A member is known by its raft id or, where no line shows that, by its node."""
 

@@ -11,7 +11,7 @@ from quorumwatch.streams.diagnosis.leaderless import Adrift, Leaderless, adrift_
 from quorumwatch.streams.diagnosis.ledger import Term, elections, raft_groups
 from quorumwatch.streams.diagnosis.lives import Lives
 from quorumwatch.streams.diagnosis.outages import Outage, outages
-from quorumwatch.streams.diagnosis.roster import Roster
+from quorumwatch.streams.diagnosis.roster import Roster, removed_members
 from quorumwatch.streams.facts.observed import Observed, Seen
 
 
@@ -62,6 +62,6 @@ def _story(etcd: str, seen: Observed, thresholds: Thresholds) -> Story:
 
 def _voters(seen: Observed, groups: dict[str, str]) -> dict[str, int]:
     """Each group's size. Logs seldom name every member, and nobody runs two, so it is at least three."""
-    removed = {each.get("peer") for each in seen["membership"] if each.get("change") == "removed"}
+    removed = removed_members(seen)
     sizes = Counter(group for member, group in groups.items() if member not in removed)
     return {group: max(3, sizes[group]) for group in groups.values()}

@@ -12,7 +12,7 @@ from quorumwatch.streams.catalog.entry import Entry
 from quorumwatch.streams.decoding.timing import DAY_MS
 from quorumwatch.streams.facts.events import merged
 from quorumwatch.streams.facts.observed import Observed, Seen, in_order
-from quorumwatch.streams.facts.pages import PAGE_MS, Page, PageKey, decode_page, encode_page, lines_in
+from quorumwatch.streams.facts.pages import PAGE_MS, Page, PageKey, decode_page, encode_page, lines_in, page_key
 
 _NEWEST_TIMES = 8
 _MOST_CARRIED = 200
@@ -71,7 +71,7 @@ class ClusterFacts:
                 if event.component == "etcd" and event.node not in self.outline.etcd_nodes:
                     self.outline.etcd_nodes = sorted([*self.outline.etcd_nodes, event.node])
                 start_ms = event.at_ms - event.at_ms % self._window_ms if event.signal in self._bulk else event.at_ms
-                by_page.setdefault((start_ms // PAGE_MS, event.signal), []).append(event)
+                by_page.setdefault(page_key(start_ms // PAGE_MS, event.signal), []).append(event)
         self.touched.update(by_page)
         for key, events in by_page.items():
             self._extend(key, events)

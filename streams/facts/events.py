@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import filterfalse
 
 from quorumwatch.schemas.common import Origin
 from quorumwatch.schemas.event import Event
@@ -34,7 +36,7 @@ def speakers_of(line: Line) -> tuple[str, ...]:
     )
 
 
-def event_of(line: Line, match: Match, at_ms: int, identity: bytes, origin: Origin) -> Event:
+def event_of(line: Line, match: Match, at_ms: int, identity: bytes, origin: Origin | None) -> Event:
     node, component = node_of(line), line.component
     etcd = "" if is_platform(line.namespace) else line.namespace
     if match.by_etcd:
@@ -92,9 +94,9 @@ def _union(packs: list[bytes]) -> bytes:
     """Most often a few lines join very many, and searching for them is quicker than unpacking those."""
     packs.sort(key=len)
     largest = packs.pop()
-    others = unpack(b"".join(packs))
-    known = largest if len(others) < _FEW_LINES else set(unpack(largest))
-    return b"".join([largest, *(line for line in dict.fromkeys(others) if line not in known)])
+    others = dict.fromkeys(unpack(b"".join(packs)))
+    known = largest if len(others) < _FEW_LINES else others.keys() & unpack(largest)
+    return b"".join([largest, *filterfalse(known.__contains__, others)])
 
 
 def packed(events: Iterable[Event], entries: Mapping[str, Entry]) -> list[Event]:
@@ -118,4 +120,9 @@ def packed(events: Iterable[Event], entries: Mapping[str, Entry]) -> list[Event]
 
 def _masked_fields(fields: dict[str, str]) -> dict[str, str]:
     """Masked with its name, since that may be all that shows a value to be secret."""
-    return {name: mask(f"{name}={value}").partition("=")[2] for name, value in fields.items()}
+    return {name: _masked_field(name, value) for name, value in fields.items()}
+
+
+@lru_cache(maxsize=1024)
+def _masked_field(name: str, value: str) -> str:
+    return mask(f"{name}={value}").partition("=")[2]

@@ -5,7 +5,10 @@ several equal lines on that route it is. A line that came by two routes counts a
 """
 
 from collections import Counter
+from functools import partial
 from hashlib import blake2b
+from io import BytesIO
+from typing import Any
 from zlib import crc32
 
 import orjson
@@ -15,15 +18,22 @@ from quorumwatch.streams.decoding.line import Line
 CONTENT_BYTES = 5
 IDENTITY_BYTES = CONTENT_BYTES + 1 + 4
 _MICROSECONDS = 6
+_EMPTY_DIGEST = blake2b(digest_size=CONTENT_BYTES)  # quicker to copy than to make
 
 
 def content_of(line: Line, at_ms: int) -> bytes:
     """The same for every copy of a line, whatever wrapped it."""
-    # A shipper that parses JSON keeps neither the order of the keys nor their spacing.
-    text = orjson.dumps(line.attributes, option=orjson.OPT_SORT_KEYS) if line.attributes else line.text.encode()
-    if line.own is None:
-        text += b"%d" % (at_ms // 1000)
-    return blake2b(text, digest_size=CONTENT_BYTES).digest()
+    second = b"" if line.own else b"%d" % (at_ms // 1000)
+    if line.attributes:
+        return content_of_fields(line.attributes, second)
+    return blake2b(line.text.encode() + second, digest_size=CONTENT_BYTES).digest()
+
+
+def content_of_fields(fields: dict[str, Any], second: bytes = b"") -> bytes:
+    """A shipper that parses JSON keeps neither the order of the keys nor their spacing."""
+    digest = _EMPTY_DIGEST.copy()
+    digest.update(orjson.dumps(fields, None, orjson.OPT_SORT_KEYS) + second)
+    return digest.digest()
 
 
 def cursor_of(line: Line) -> str:
@@ -40,7 +50,7 @@ def identity(content: bytes, route: str, cursor: str) -> bytes:
 
 
 def unpack(lines: bytes) -> list[bytes]:
-    return [lines[start : start + IDENTITY_BYTES] for start in range(0, len(lines), IDENTITY_BYTES)]
+    return list(iter(partial(BytesIO(lines).read, IDENTITY_BYTES), b""))
 
 
 def by_one_route(lines: bytes) -> bool:

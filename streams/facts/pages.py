@@ -3,6 +3,9 @@
 It is the unit of storage, of limits and of expiry.
 """
 
+from functools import lru_cache
+from sys import intern
+
 import msgspec
 from msgspec import Struct
 
@@ -28,8 +31,19 @@ class Page(Struct, array_like=True, gc=False):
 
 
 _decoder = msgspec.msgpack.Decoder(Page)
-encode_page = msgspec.msgpack.Encoder().encode
+_encode = msgspec.msgpack.Encoder().encode
 decode_page = _decoder.decode
+
+
+def encode_page(page: Page) -> bytes:
+    """A copy, since the encoder's own result keeps up to half as much again in reserve."""
+    return bytes(memoryview(_encode(page)))
+
+
+@lru_cache(maxsize=2**14)
+def page_key(minute: int, signal: str) -> PageKey:
+    """One key object serves all clusters."""
+    return minute, intern(signal)
 
 
 def lines_in(events: list[Event]) -> int:

@@ -6,6 +6,7 @@ from quorumwatch.schemas.alert import Alert
 from quorumwatch.schemas.common import SEVERITIES, Counts, to_datetime
 from quorumwatch.schemas.report import ClusterReport, Election, Gap, Health, Member
 from quorumwatch.streams.diagnosis.ledger import Term
+from quorumwatch.streams.diagnosis.roster import removed_members
 from quorumwatch.streams.diagnosis.story import Story
 from quorumwatch.streams.facts.cluster import ClusterFacts
 from quorumwatch.streams.facts.pages import PAGE_MS
@@ -77,7 +78,7 @@ def _election(story: Story, term: Term) -> Election:
 
 def _members(story: Story, facts: ClusterFacts) -> list[Member]:
     roster = story.roster
-    removed = {each.get("peer") for each in story.seen["membership"] if each.get("change") == "removed"}
+    removed = removed_members(story.seen)
     members = [
         Member(
             id_, roster.name(id_), story.etcd, id_ in roster.with_logs or roster.name(id_) in facts.outline.etcd_nodes

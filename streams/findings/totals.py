@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from sys import intern
 
 from msgspec import structs
 
@@ -21,7 +22,7 @@ def totals_of(summary: Summary) -> dict[str, int]:
         totals |= {f"{name}|{label}": count for label, count in table.items()}
     for node, counts in summary.by_node.items():
         totals |= {f"{name}|{node}": counts[name] for name in BY_NODE if name in counts}
-    return {key: count for key, count in totals.items() if count}
+    return {intern(key): count for key, count in totals.items() if count}
 
 
 def added(tables: Iterable[Mapping[str, int]]) -> Counter[str]:

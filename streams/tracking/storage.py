@@ -1,12 +1,11 @@
 """A cluster's state as rows: a head, the last step that was published, and a row for each page, window and alert."""
 
-import sys
-
 import msgspec
 from msgspec import Struct, field
 
 from quorumwatch.streams.errors import InputError
 from quorumwatch.streams.facts.cluster import ClusterFacts, Outline
+from quorumwatch.streams.facts.pages import page_key
 from quorumwatch.streams.tracking.ledger import AlertEntry, Ledger, WindowEntry
 from quorumwatch.streams.tracking.progress import LogClock
 from quorumwatch.streams.tracking.rows import SEPARATOR, Rows, stamped
@@ -56,7 +55,7 @@ def restore(rows: dict[str, bytes], fresh: Head, facts: ClusterFacts, ledger: Le
         kind, _, rest = key.partition(SEPARATOR)
         if kind == "page":
             minute, _, signal = rest.partition(SEPARATOR)
-            facts.restore_page((int(minute), sys.intern(signal)), value)
+            facts.restore_page(page_key(int(minute), signal), value)
         elif kind == "window":
             ledger.windows[int(rest)] = _decode_window(value)
         elif kind == "alert":

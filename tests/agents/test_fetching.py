@@ -7,12 +7,14 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
 from harness.outputs import read_records
-from quorumwatch.agents.batches import split_batches
+from quorumwatch.agents.batches import SEVERAL, split_batches
 from quorumwatch.agents.fetching import consumed_to, whole_batches
 from quorumwatch.agents.sifting import Sifter
 from quorumwatch.schemas.settings import Settings
 from quorumwatch.streams.catalog.catalog import Catalog
+from quorumwatch.streams.facts.pages import lines_in
 from tests.scenario import Scenario
+from tests.support import settings_of
 
 CATALOG = Catalog(Settings())
 FIRST_OFFSET = 13  # in the middle of a batch
@@ -26,7 +28,9 @@ def values(chance):
             else b"noise " * chance.randrange(60)
         )
         literal = chance.choice(CATALOG.literals).encode()
-        yield chance.choices([noise, None, literal, noise + literal + noise, literal * 2], [40, 1, 1, 2, 1])[0]
+        other = chance.choice(CATALOG.literals).encode()
+        kinds = [noise, None, literal, noise + literal + noise, literal * 2, literal + noise + other + literal]
+        yield chance.choices(kinds, [40, 1, 1, 2, 1, 1])[0]
 
 
 @pytest.mark.parametrize("codec", [None, "gzip", "snappy", "lz4", "zstd"])
@@ -51,7 +55,10 @@ async def test_the_fast_path_finds_what_the_plain_one_does(broker, name, codec):
         while consumed_to(consumer, partition) <= plain[-1].offset:
             for batch in (await consumer.getmany(timeout_ms=1000)).get(partition, []):
                 data, records = batch.unpack(), records + batch.size
-                hits += batch.records_at(data, [end - 1 for end in CATALOG.screen.ends(data)])
+                for literal, value, raw, _ in batch.hits(data, CATALOG.screen.find(data)):
+                    hits.append(batch.record(raw))
+                    found = {index for index, _ in CATALOG.screen.find(value)}
+                    assert (value, literal) == (hits[-1].value, found.pop() if len(found) == 1 else SEVERAL)
     assert hits == [(each.offset, each.timestamp, each.value, list(each.headers)) for each in expected]
     assert records == len(plain) and len(expected) > 300
 
@@ -64,6 +71,21 @@ async def test_a_batch_that_cannot_be_unpacked_is_a_dead_letter_and_the_next_is_
 
     good = batch(Scenario().lines[0].record())
     sifter = Sifter(Settings())
-    await sifter.sift(TopicPartition("logs", 0), list(split_batches(good[:-30] + bytes(30) + good + good[:40], 0)))
+    batches = list(split_batches(good[:-30] + bytes(30) + good + good[:40], 0))
+    async for _ in sifter.sift(TopicPartition("logs", 0), batches):
+        pass
     (update,), (letter,) = sifter.take()
     assert update.events[0].signal == "became_leader" and b"cannot be unpacked" in letter.value
+
+
+@pytest.mark.parametrize("header", [None, "cluster"])
+async def test_a_storm_is_counted_for_the_cluster_that_its_header_or_its_record_names(header):
+    builder, story = DefaultRecordBatchBuilder(2, 0, 0, -1, -1, -1, 2**22), Scenario(founded=False)
+    for offset in range(1200):
+        record = story.zap(offset / 100, "m0", "apply request took too long").lines[-1].record("in-record")
+        builder.append(offset, 1, None, record, [("trace", b"%d" % offset), ("cluster", b"ab"[offset % 2 :][:1])])
+    sifter = Sifter(settings_of(records={"cluster_header": header}))
+    async for _ in sifter.sift(TopicPartition("logs", 0), list(split_batches(bytes(builder.build()), 0))):
+        assert sifter.reader.held == (2 if header else 1)
+    counts = {update.cluster: lines_in(update.events) for update in sifter.take()[0]}
+    assert counts == ({"a": 600, "b": 600} if header else {"in-record": 1200})

@@ -1,0 +1,100 @@
+"""The remembered envelopes and the tally against the plain decoder, on records that are bent in many ways."""
+
+import json
+from collections import Counter
+from datetime import timedelta
+from random import Random
+
+import pytest
+from msgspec import structs
+
+from quorumwatch.schemas.common import Origin
+from quorumwatch.streams.catalog.catalog import BUILT_IN
+from quorumwatch.streams.errors import UnusableRecord
+from quorumwatch.streams.facts.identity import unpack
+from quorumwatch.streams.reading import RecordReader
+from tests.envelopes import RECORDS
+from tests.scenario import START, START_MS, Written
+from tests.support import settings_of
+
+EXAMPLES = [example for entry in BUILT_IN for example in entry.examples]
+SHIPPERS = ["openshift-pods", "vector-pods", "fluent-bit", "fluent-bit-unparsed", "fluentd", "filebeat"]
+KEYS = """
+    log message MESSAGE time @timestamp timestamp date __REALTIME_TIMESTAMP REALTIME_TIMESTAMP __CURSOR occurrence
+    @metadata _p source_type openshift hostname level severity error err logger caller cluster k8s k8s.cluster.name
+    fields orchestrator offset payload structured stream docker zone kubernetes namespace_name pod_namespace namespace
+    pod_name pod pod.name container_name container pod_node_name host node node.name labels cluster_id sequence ts
+""".split()  # noqa: SIM905
+VALUES = ["a", "b", "", "a\nb", 0, 1, 1.0, True, None, [], {}, {"name": "n"}, {"cluster": "c"}, {"offset": 5}]
+VALUES += [{"cluster": {"name": "d"}}, "2026-03-05T10:00:07Z", 1772704807.5]
+TIMES = ["%Y-%m-%dT%H:%M:%S.%fZ"] * 6 + ["%Y-%m-%dT%H:%M:%S.123Z"] * 3
+TIMES += ["%Y-%m-%dT%H:%M:%S.%f+0800", "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-45T%H:%M:%S.%fZ", "0000-01-01T00:00:00.%fZ"]
+MESSAGES = ["apply request took too long"] * 4 + ["finished scheduled compaction", "it took too long"]
+MESSAGES += ["apply request took too long #033[0m", "finished scheduled compaction, slow fdatasync"]
+
+
+def bent(fields, chance):
+    while chance.random() < 0.35:
+        target = chance.choice([fields, *(each for each in fields.values() if isinstance(each, dict))])
+        if target and chance.random() < 0.3:
+            del target[chance.choice(list(target))]
+        else:
+            target[chance.choice(KEYS)] = json.loads(json.dumps(chance.choice(VALUES)))
+    return fields
+
+
+def records(chance):
+    for _ in range(6000):
+        at = START + timedelta(seconds=chance.randrange(150), microseconds=chance.choice([0, 1, 999_999]))
+        own = {"level": "warn", "ts": at.strftime(chance.choice(TIMES)), "msg": chance.choice(MESSAGES)}
+        text = json.dumps(bent(own, chance), separators=(",", ":"))
+        text = chance.choices([text, text[:-1], chance.choice(EXAMPLES)], [8, 1, 2])[0]
+        line = Written(at, chance.choice(["m0", "m1"]), "etcd", text, chance.choice(["kube-system", "tenant"]))
+        shipper = chance.choice(SHIPPERS if chance.random() < 0.9 else ["openshift-journal", "vector-journal"])
+        yield json.dumps(bent(json.loads(RECORDS[shipper](line)), chance)).encode()
+
+
+def outcome(reader, values):
+    """What is sent on, the records that were refused, and how many the tally took."""
+    refused, tallied = [], 0
+    for offset, value in enumerate(values):
+        literals = {literal for literal, _ in reader.catalog.screen.find(value)}
+        try:
+            if len(literals) == 1 and reader.tally.add(value, *literals, "logs", ()):
+                tallied += 1
+            elif literals:
+                reader.read(value, Origin(offset=offset), (), START_MS)
+        except UnusableRecord as error:
+            refused.append((offset, error.reason))
+    updates = {
+        update.cluster: (
+            update.heard,
+            update.labels,
+            Counter(repr(structs.replace(event, lines=sorted(unpack(event.lines)))) for event in update.events),
+        )
+        for update in reader.take()
+    }
+    return (updates, refused, reader.counts), tallied
+
+
+SIGNAL = {"name": "slow", "literals": ["took too long"], "examples": ["took too long"]}
+
+
+@pytest.mark.parametrize(
+    ("settings", "tallies"),
+    [
+        ({}, True),
+        ({"records": {"cluster_fields": ["kubernetes.host", "zone"], "default_cluster": "other"}}, True),
+        ({"records": {"label_fields": {"zone": "zone", "team": "openshift.labels.cluster"}}}, True),
+        ({"signals": [SIGNAL]}, True),
+        ({"records": {"label_fields": {"when": "time"}}}, False),
+        ({"records": {"fields": {"node": "zone"}}}, False),
+        ({"api_groups": ["compaction"]}, True),
+    ],
+)
+def test_the_short_ways_give_what_the_plain_one_does(settings, tallies):
+    values = list(records(Random(repr(settings))))
+    expected, none = outcome(RecordReader(settings_of(**settings), plain=True), values)
+    found, tallied = outcome(RecordReader(settings_of(**settings)), values)
+    assert found == expected
+    assert (none, tallied > 100) == (0, tallies)

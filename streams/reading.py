@@ -13,6 +13,7 @@ from quorumwatch.streams.decoding.line import Line
 from quorumwatch.streams.decoding.pod_records import PodRecords
 from quorumwatch.streams.decoding.timing import time_of
 from quorumwatch.streams.errors import UnusableRecord
+from quorumwatch.streams.facts.counted_lines import CountedLines
 from quorumwatch.streams.facts.events import LONGEST_NAME, event_of, packed, speakers_of
 from quorumwatch.streams.facts.identity import content_of, cursor_of, identity
 from quorumwatch.streams.tallying import Tally
@@ -38,7 +39,7 @@ class RecordReader:
         self._updates: dict[str, ClusterUpdate] = {}
         self._events = 0
         self._pods = PodRecords(settings.records, -1 if plain else self._largest)
-        self.tally = Tally(self.catalog, settings.records, self._pods, self._update)
+        self.tally = Tally(self._pods, CountedLines(self.catalog, settings.records), self._update)
 
     def read(self, value: bytes, origin: Origin, headers: Headers, timestamp_ms: int) -> None:
         """Raises `UnusableRecord` once it has taken what it can from the record."""

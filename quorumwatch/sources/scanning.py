@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -11,14 +12,17 @@ from quorumwatch.streams.catalog.catalog import Catalog, Match
 from quorumwatch.streams.decoding.decoder import decode, is_otlp_json, split_record
 from quorumwatch.streams.decoding.layout import Place
 from quorumwatch.streams.decoding.line import Line
+from quorumwatch.streams.decoding.stamps import DATE_TIME, ZONE, parse_stamp
 from quorumwatch.streams.decoding.wrappers import settle_in
 from quorumwatch.streams.errors import UnusableRecord
+from quorumwatch.streams.facts.counted_lines import CountedLines
 from quorumwatch.streams.facts.identity import content_of
-from quorumwatch.streams.screening import Screen
 
 # A split may fall inside a literal, so every split line is looked at.
 _PARTIAL_MARKS = (" stderr P ", " stdout P ")
 _CRI = re.compile(rb"\S{20,40} (std(?:out|err)) ([FP])(?: |$)")
+_WHOLE_CRI = re.compile(rf"{DATE_TIME}{ZONE} std(?:out|err) F ".encode())
+_NO_LITERAL = -1
 _DOCKER_START = b'{"log":"'
 _DOCKER_END = b'","stream":'
 _MOST_NEIGHBOURS = 20
@@ -39,14 +43,14 @@ class Scanner:
     def __init__(self, settings: Settings, every_line: bool = False) -> None:
         self._settings, self._every_line = settings, every_line
         self._catalog = Catalog(settings, also_screen=_PARTIAL_MARKS)
-        self._screen: Screen = self._catalog.screen
+        self._counted = CountedLines(self._catalog, settings.records)
         self.refused = 0
 
     def scan(self, data: bytes, place: Place) -> tuple[list[Hit], int]:
         """The hits in a chunk of whole lines, numbered from 1, and how many lines it has."""
         hits: list[Hit] = []
         number, counted_to, done_to = 1, 0, 0
-        for position in self._positions(data):
+        for (position, literal), (following, _) in pairwise([*self._positions(data), (len(data), _NO_LITERAL)]):
             if position < done_to:
                 continue
             start, done_to, raw = _whole_line(data, position, done_to)
@@ -54,6 +58,9 @@ class Scanner:
             counted_to = start
             if len(raw) > self._settings.limits.line_bytes:
                 self.refused += 1
+                continue
+            if following >= done_to and (hit := self._counted_hit(number, data[start:done_to], literal, place)):
+                hits.append(hit)
                 continue
             for line in self._decoded(raw, place):
                 matches = self._catalog.recognise(line)
@@ -67,20 +74,28 @@ class Scanner:
                 hits.append(hit)
         return hits, number - 1 + _line_breaks(data[counted_to:])
 
+    def _counted_hit(self, number: int, raw: bytes, literal: int, place: Place) -> Hit | None:
+        """The short way, for a whole line in a pod's log file that holds just one literal."""
+        if literal not in self._counted.matches or not (wrapper := _WHOLE_CRI.match(raw)):
+            return None
+        read = self._counted.read(raw[wrapper.end() :].decode(errors="replace"), literal)
+        if not (read and (stamp := parse_stamp(read[0]))):
+            return None
+        line = Line("", stamp, stamp, "", place.node, place.namespace, place.pod, place.component, layers=" cri json")
+        return Hit(number, line, [self._counted.matches[literal]], read[1])
+
     def _is_bulk(self, matches: list[Match]) -> bool:
         return len(matches) == 1 and self._catalog.entries[matches[0].signal].bulk
 
-    def _positions(self, data: bytes) -> list[int]:
-        """Offsets inside the lines to decode. The first and last show what period the chunk covers."""
+    def _positions(self, data: bytes) -> list[tuple[int, int]]:
+        """Offsets inside the lines to decode, each with its literal. The ends show what period the chunk covers."""
         if self._every_line:
-            return [match.start() for match in re.finditer(b"\n", data)]
-        positions = [end - 1 for end in self._screen.ends(data)]
-        if len(data) >= CHUNK_BYTES:
-            return [0, *positions, len(data) - 1]
-        # A file's first or last line is often a heading, or cut off.
-        before_last = data.rfind(b"\n", 0, len(data) - 1)
-        second = min(data.find(b"\n") + 1, len(data) - 1)
-        return sorted([0, second, *positions, max(before_last, 0), len(data) - 1])
+            return [(match.start(), _NO_LITERAL) for match in re.finditer(b"\n", data)]
+        ends = [0, len(data) - 1]
+        if len(data) < CHUNK_BYTES:  # a file's first or last line is often a heading, or cut off
+            ends += [min(data.find(b"\n") + 1, len(data) - 1), max(data.rfind(b"\n", 0, len(data) - 1), 0)]
+        found = [(end - 1, literal) for literal, end in self._catalog.screen.find(data)]
+        return sorted(found + [(position, _NO_LITERAL) for position in ends])
 
     def _decoded(self, raw: bytes, place: Place) -> Iterator[Line]:
         records = self._settings.records

@@ -82,7 +82,8 @@ def _first_keys(paths: tuple[str, ...]) -> frozenset[str]:
 
 def telling_keys(settings: Records) -> frozenset[str]:
     """A JSON line with none of these keys is no envelope, and names no cluster or label."""
-    return _ENVELOPE_KEYS | _first_keys((*settings.cluster_fields, *settings.label_fields.values()))
+    paths = (*settings.cluster_fields, *settings.label_fields.values(), settings.fields.message or "message")
+    return _ENVELOPE_KEYS | _first_keys(paths)
 
 
 def name_cluster(line: Line, record: Json, settings: Records) -> None:

@@ -26,6 +26,3 @@ class Screen:
         found: list[tuple[int, int]] = []
         self._database.scan(data, _collect, context=found)  # type: ignore[arg-type]
         return found
-
-    def ends(self, data: bytes) -> list[int]:
-        return sorted(end for _, end in self.find(data))

@@ -1,4 +1,4 @@
-"""The remembered envelopes and the tally against the plain decoder, on records that are bent in many ways."""
+"""The short ways of reading against the plain decoder, on lines and records that are bent in many ways."""
 
 import json
 from collections import Counter
@@ -11,11 +11,12 @@ from msgspec import structs
 from quorumwatch.schemas.common import Origin
 from quorumwatch.streams.catalog.catalog import BUILT_IN
 from quorumwatch.streams.errors import UnusableRecord
+from quorumwatch.streams.facts.counted_lines import CountedLines
 from quorumwatch.streams.facts.identity import unpack
 from quorumwatch.streams.reading import RecordReader
-from tests.envelopes import RECORDS
+from tests.envelopes import RECORDS, WRAPPERS
 from tests.scenario import START, START_MS, Written
-from tests.support import settings_of
+from tests.support import analyzed, settings_of
 
 EXAMPLES = [example for entry in BUILT_IN for example in entry.examples]
 SHIPPERS = ["openshift-pods", "vector-pods", "fluent-bit", "fluent-bit-unparsed", "fluentd", "filebeat"]
@@ -43,13 +44,17 @@ def bent(fields, chance):
     return fields
 
 
-def records(chance):
+def lines(chance):
     for _ in range(6000):
         at = START + timedelta(seconds=chance.randrange(150), microseconds=chance.choice([0, 1, 999_999]))
         own = {"level": "warn", "ts": at.strftime(chance.choice(TIMES)), "msg": chance.choice(MESSAGES)}
         text = json.dumps(bent(own, chance), separators=(",", ":"))
         text = chance.choices([text, text[:-1], chance.choice(EXAMPLES)], [8, 1, 2])[0]
-        line = Written(at, chance.choice(["m0", "m1"]), "etcd", text, chance.choice(["kube-system", "tenant"]))
+        yield Written(at, chance.choice(["m0", "m1"]), "etcd", text, chance.choice(["kube-system", "tenant"]))
+
+
+def records(chance):
+    for line in lines(chance):
         shipper = chance.choice(SHIPPERS if chance.random() < 0.9 else ["openshift-journal", "vector-journal"])
         yield json.dumps(bent(json.loads(RECORDS[shipper](line)), chance)).encode()
 
@@ -98,3 +103,17 @@ def test_the_short_ways_give_what_the_plain_one_does(settings, tallies):
     found, tallied = outcome(RecordReader(settings_of(**settings)), values)
     assert found == expected
     assert (none, tallied > 100) == (0, tallies)
+
+
+def test_the_short_way_through_a_pod_log_gives_what_the_plain_one_does(tmp_path, monkeypatch):
+    for line in lines(Random(1)):
+        path = tmp_path / f"{line.namespace}_{line.pod}_0123abcd" / "etcd" / "0.log"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a") as log:
+            log.write(WRAPPERS["cri"](line) + "\n")
+    read, results = CountedLines.read, []
+    monkeypatch.setattr(CountedLines, "read", lambda *given: results.append(read(*given)) or results[-1])
+    found = analyzed(tmp_path)
+    monkeypatch.setattr(CountedLines, "read", lambda *_: None)
+    assert found == analyzed(tmp_path)
+    assert sum(map(bool, results)) > 1000

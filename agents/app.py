@@ -18,7 +18,7 @@ from quorumwatch.agents.keeper import Context, Keeper
 from quorumwatch.schemas.settings import Settings
 
 # After a flush comes a pause of this many times its cost, up to so many seconds. Live, an alert must not wait.
-_LIVE_PAUSE = 4, 0.5
+_LIVE_PAUSE = 4, 0.2
 _BACKLOG_PAUSE = 50, 10.0
 _MOST_WAITING = 8
 _NAP_SECONDS = 0.05

@@ -1,6 +1,5 @@
 """The state of the cluster agent, and when each cluster is judged."""
 
-import asyncio
 import logging
 import time
 
@@ -8,6 +7,7 @@ from quorumwatch.agents import topics
 from quorumwatch.agents.clock import wall_ms
 from quorumwatch.agents.keeper import Context, Keeper
 from quorumwatch.agents.sender import Outgoing, encode
+from quorumwatch.agents.turns import Turn
 from quorumwatch.schemas.event import EventBatch, FleetBatch, Tick
 from quorumwatch.streams.tracking.cluster import ClusterTracker
 from quorumwatch.streams.tracking.partition import Clusters
@@ -16,11 +16,11 @@ from quorumwatch.streams.tracking.rows import Output
 log = logging.getLogger(__name__)
 
 _FLEET_TICK_SECONDS = 2.0
-_BUSY_SECONDS = 0.01
 _MOST_ROWS = 5000  # delivered at a time, so that a backlog's output is never all in memory
 # After a step that took one unit of time, a cluster waits this many: a storm gets a tenth of the worker at most.
 _REST_FACTOR = 10
 _LONGEST_REST_SECONDS = 10.0
+_COUNTS_WAIT_SECONDS = 3.0  # for lines that can raise no alert, so that many share one step
 _BACKLOG_MS = 5000
 
 
@@ -34,7 +34,7 @@ class ClusterKeeper(Keeper):
         self.clusters = Clusters(context.settings, context.inventory, self._index, context.partitions)
         self.clusters.load(rows, wall_ms())
         self._resting_until: dict[str, float] = {}
-        self._next_tick = self._settled_at = 0.0
+        self._next_tick = self._counted_at = self._settled_at = 0.0
 
     def add(self, value: bytes) -> None:
         if batch := self._decode(value, EventBatch):
@@ -47,21 +47,20 @@ class ClusterKeeper(Keeper):
         # With several storms, some cluster is always resting; now and then all are stepped, so that offsets move.
         everything = everything or began - self._settled_at > _LONGEST_REST_SECONDS
         self._resting_until = {name: until for name, until in self._resting_until.items() if until > began}
-        output, stepped, settled, yielded_at = Output(), [], True, began
-        for tracker in self.clusters.due(now_ms):
+        for_counts = everything or began - self._counted_at > _COUNTS_WAIT_SECONDS
+        self._counted_at = began if for_counts else self._counted_at
+        output, stepped, turn = Output(), [], Turn()
+        for tracker in self.clusters.due(now_ms, for_counts):
             if tracker.name in self._resting_until and not everything:
-                settled = settled and not tracker.has_news
                 continue
             self._step(tracker, now_ms, output)
             stepped.append(tracker)
             if len(output.rows) >= _MOST_ROWS:
                 await self._deliver(output, stepped)
                 output, stepped = Output(), []
-            if time.monotonic() - yielded_at > _BUSY_SECONDS:
-                await asyncio.sleep(0)
-                yielded_at = time.monotonic()
+            await turn.give_way()
         await self._deliver(output, stepped)
-        if settled:
+        if settled := not any(tracker.has_news for tracker in self.clusters.trackers.values()):
             self._settled_at = began
             await self._tell_fleet(read_to_ms)
         return settled

@@ -26,9 +26,9 @@ log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1.0
 _POLL_MS = 250
-# A fetch costs as much as thousands of records do, so a quiet topic is left to fill for a moment.
+# A fetch costs as much as thousands of records do, so unless it was full, the topics are left to fill for a moment.
 _GATHER_SECONDS = 0.15
-_FULL_FETCH_BYTES = 2**21
+_FETCH_BYTES, _PARTITION_FETCH_BYTES = 2**24, 2**22
 _MOST_HELD_EVENTS = 10_000  # a fetch of a storm is sent on in parts, to bound memory
 _MOST_EVENTS = 150  # in one update, so that it fits a record however long its lines are
 _MOST_IDENTITY_BYTES = 200_000
@@ -57,8 +57,8 @@ class Ingest(ConsumerRebalanceListener):  # type: ignore[misc]
             auto_offset_reset=settings.topics.start,
             value_deserializer=whole_batches,
             check_crcs=False,
-            fetch_max_bytes=2**24,
-            max_partition_fetch_bytes=2**22,
+            fetch_max_bytes=_FETCH_BYTES,
+            max_partition_fetch_bytes=_PARTITION_FETCH_BYTES,
             fetch_max_wait_ms=_POLL_MS,
             metadata_max_age_ms=10_000,
             session_timeout_ms=session_ms,
@@ -74,9 +74,10 @@ class Ingest(ConsumerRebalanceListener):  # type: ignore[misc]
         self.running, next_tick = True, 0.0
         while not self._stopping:
             fetched = await self.consumer.getmany(timeout_ms=_POLL_MS)
+            began = time.monotonic()
             async with self._working:
-                bytes_before = self._sifter.counts["bytes"]
                 positions = {each: batches[-1].next_offset for each, batches in fetched.items()}
+                sizes = [sum(len(batch.packed) for batch in batches) for batches in fetched.values()]
                 for partition, batches in fetched.items():
                     async for _ in self._sifter.sift(partition, batches):
                         if self._sifter.reader.held >= _MOST_HELD_EVENTS:
@@ -87,8 +88,8 @@ class Ingest(ConsumerRebalanceListener):  # type: ignore[misc]
                     next_tick = time.monotonic() + _TICK_SECONDS
                     await self._tick()
                     await self._commit()
-            if positions and self._sifter.counts["bytes"] - bytes_before < _FULL_FETCH_BYTES:
-                await asyncio.sleep(_GATHER_SECONDS)
+            if sizes and max(sizes) < _PARTITION_FETCH_BYTES / 2 and sum(sizes) < _FETCH_BYTES / 2:
+                await asyncio.sleep(began + _GATHER_SECONDS - time.monotonic())
         await self._commit()
 
     async def on_partitions_revoked(self, _revoked: Any) -> None:

@@ -1,6 +1,5 @@
 """From fetched batches to updates and dead letters. No record stops it."""
 
-import asyncio
 import logging
 import random
 import time
@@ -13,6 +12,7 @@ from quorumwatch.agents.batches import Batch, Hit, Record
 from quorumwatch.agents.clock import wall_ms
 from quorumwatch.agents.sender import Outgoing, encode
 from quorumwatch.agents.topics import DEAD_LETTERS
+from quorumwatch.agents.turns import Turn
 from quorumwatch.schemas.common import Origin, to_datetime
 from quorumwatch.schemas.event import ClusterUpdate, DeadLetter, DeadReason
 from quorumwatch.schemas.settings import Settings
@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 _SAMPLES_PER_SECOND = 100
 _MOST_SAVED_SAMPLES = 1000
 _LARGEST_DEAD_BYTES = 500_000
-_BUSY_SECONDS = 0.01
 _HITS_AT_A_TIME = 500
 _BYTES_AT_A_TIME = 2**24
 
@@ -38,6 +37,7 @@ class Sifter:
         self.counts: Counter[str] = Counter()
         self.dead: Counter[str] = Counter()
         self._topic = DEAD_LETTERS.name(settings.topics)
+        self._turn = Turn()
         self._header = settings.records.cluster_header
         self._dead_letters: list[Outgoing] = []
         self._samples, self._sampled_at = float(_MOST_SAVED_SAMPLES), time.monotonic()
@@ -73,7 +73,7 @@ class Sifter:
 
     async def _read_all(self, hits: list[Hit], partition: TopicPartition) -> None:
         self.counts["hits"] += len(hits)
-        (topic, number), tally, yielded_at = partition, self.reader.tally.add, time.monotonic()
+        (topic, number), tally = partition, self.reader.tally.add
         if not self._header:
             hits = [hit for hit in hits if not tally(hit[1], hit[0], topic, ())]
         for literal, value, raw, batch in hits:
@@ -85,10 +85,8 @@ class Sifter:
             if self._header and tally(value, literal, topic, tuple(h for h in record.headers if h[0] == self._header)):
                 continue
             self._read(record, Origin(None, None, topic, number, record.offset))
-            if time.monotonic() - yielded_at > _BUSY_SECONDS:
-                await asyncio.sleep(0)
-                yielded_at = time.monotonic()
-        await asyncio.sleep(0)  # heartbeats and probes share this loop
+            await self._turn.give_way()
+        await self._turn.give_way()
 
     def _read(self, record: Record, origin: Origin) -> None:
         try:

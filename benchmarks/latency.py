@@ -1,6 +1,7 @@
 """The time from sending a line to reading its alert, on an idle worker and at half of its peak load."""
 
 import asyncio
+import os
 import random
 import statistics
 import time
@@ -12,9 +13,10 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 
 from benchmarks.consuming import measure
 from benchmarks.corpus.hits import Hits
-from benchmarks.corpus.records import SEED, Records, Shape
+from benchmarks.corpus.records import SEED, Shape
 from benchmarks.corpus.sources import as_record
 from benchmarks.options import Options
+from benchmarks.replaying import replay, stored_batches
 from benchmarks.shipping import Feed
 from benchmarks.tables import print_table, progress, verdict
 from benchmarks.usage import cpu_seconds
@@ -27,6 +29,7 @@ _PROBES = 200
 _PROBES_PER_SECOND = 10
 _SETTLING_SECONDS = 3
 _PATIENCE_SECONDS = 60
+_LOAD_SECONDS = _SETTLING_SECONDS + _PROBES / _PROBES_PER_SECOND + 2
 
 
 def line_to_alert(broker: KafkaBroker, options: Options) -> None:
@@ -40,25 +43,26 @@ def line_to_alert(broker: KafkaBroker, options: Options) -> None:
 
     feed = Feed(broker, "live", Shape(), options)
     with MeasuredWorker(feed, options) as worker:
-        rows = [_row("Idle", worker, feed, 0), _row("Half of peak", worker, feed, peak / 2)]
+        rows = [_row("Idle", worker, feed, [], 0)]
+        rows.append(_row("Half of peak", worker, feed, _load(broker, peak / 2, options), peak / 2))
     print_table(
         "From line to alert",
         f"Peak load is {peak:,.0f} lines a second: a backlog with 1% hits, on a whole core. In each row,"
         f" {_PROBES} surfaced errors are sent, each of a new cluster, and timed until their alerts are read from Kafka."
-        f" The load is of {Shape().clusters} other clusters; its producer and the broker share the worker's cores.",
+        f" The load is of {Shape().clusters} other clusters, in batches made beforehand; the broker shares the cores.",
         ("Load", "Lines a second", "Worker's cores", "p50 s", "p99 s", "Slowest s", "Target"),
         rows,
     )
 
 
-def _row(title: str, worker: MeasuredWorker, feed: Feed, lines_per_second: float) -> list[str]:
+def _row(title: str, worker: MeasuredWorker, feed: Feed, load: list[list[bytes]], lines_per_second: float) -> list[str]:
     progress(f"Latency: {title}")
-    # In a process of its own, so that making the load does not hold up the probes.
+    # In a process of its own, so that sending the load does not hold up the probes.
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         pool.submit(_time_probes, feed.bootstrap, feed.topic, "", 0).result()
         probing = pool.submit(_time_probes, feed.bootstrap, feed.topic, f"probe-{lines_per_second:.0f}", _PROBES)
         cpu, began = cpu_seconds(worker.process.pid), time.monotonic()
-        supplied = _supply(feed, lines_per_second, _SETTLING_SECONDS + _PROBES / _PROBES_PER_SECOND + 2)
+        supplied = _supply(feed, load, lines_per_second)
         cores = (cpu_seconds(worker.process.pid) - cpu) / (time.monotonic() - began)
         delays = probing.result()
     p99 = statistics.quantiles(delays, n=100, method="inclusive")[98]
@@ -69,21 +73,19 @@ def _row(title: str, worker: MeasuredWorker, feed: Feed, lines_per_second: float
     return [title, f"{supplied:,.0f}", *(f"{each:.2f}" for each in figures), target]
 
 
-def _supply(feed: Feed, lines_per_second: float, seconds: float) -> float:
-    """Send lines at a steady rate, with the wall clock's times. Returns the rate that was reached."""
-    if not lines_per_second:
-        time.sleep(seconds)
+def _load(broker: KafkaBroker, lines_per_second: float, options: Options) -> list[list[bytes]]:
+    shape = Shape(lines_per_second=lines_per_second / Shape().clusters, start_ms=int(time.time() * 1000))
+    feed = Feed(broker, "load", shape, options)
+    feed.fill_to(int(lines_per_second * _LOAD_SECONDS))
+    os.sync()  # Or the kernel would write it out during the measurement.
+    return stored_batches(broker, feed.topic)
+
+
+def _supply(feed: Feed, load: list[list[bytes]], lines_per_second: float) -> float:
+    if not load:
+        time.sleep(_LOAD_SECONDS)
         return 0
-    corpus = Records(Shape(lines_per_second=lines_per_second / Shape().clusters, start_ms=int(time.time() * 1000)))
-    began = time.monotonic()
-    with feed.shipper() as pipe:
-        while (elapsed := time.monotonic() - began) < seconds:
-            if corpus.lines > elapsed * lines_per_second:
-                time.sleep(0.01)
-            else:
-                pipe.writelines(corpus.until(corpus.lines + int(lines_per_second / 100)))
-                pipe.flush()
-    return corpus.lines / (time.monotonic() - began)
+    return asyncio.run(replay(feed, load, lines_per_second))
 
 
 def _time_probes(bootstrap: str, topic: str, name: str, count: int) -> list[float]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from quorumwatch.schemas.event import ClusterUpdate
 from quorumwatch.streams.decoding.line import Line
 from quorumwatch.streams.decoding.pod_records import Pod, PodRecords
-from quorumwatch.streams.decoding.stamps import parse_stamp
+from quorumwatch.streams.decoding.stamps import minute_ms
 from quorumwatch.streams.errors import UnusableRecord
 from quorumwatch.streams.facts.counted_lines import CountedLines
 from quorumwatch.streams.facts.events import event_of
@@ -22,6 +22,7 @@ _WITH_MICROSECONDS = len("2026-01-05T10:00:00.000000Z")
 class _Slot:
     """One pod's lines of one signal in one minute. `ending` follows the content in a line's identity."""
 
+    minute_ms: int
     ending: bytes
     times: list[str]
     identities: list[bytes]
@@ -52,9 +53,10 @@ class Tally:
         time, content = read
         key = pod, literal, topic, headers, time[:_MINUTE]
         if not (slot := self._slots.get(key)):
-            if not self._is_usable(pod, time, topic, headers):
+            start_ms = minute_ms(key[-1])
+            if start_ms is None or not self._has_cluster(pod, topic, headers, start_ms):
                 return False
-            slot = self._slots[key] = _Slot(identity(b"", pod.line.route, ""), [], [])
+            slot = self._slots[key] = _Slot(start_ms, identity(b"", pod.line.route, ""), [], [])
         slot.times.append(time)
         if len(time) >= _WITH_MICROSECONDS:
             slot.identities.append(content + slot.ending)
@@ -66,16 +68,21 @@ class Tally:
         """Adds an event for each slot to its update. Returns the number of lines."""
         slots, self._slots = self._slots, {}
         for (pod, literal, topic, headers, _), slot in slots.items():
-            first, last = parse_stamp(min(slot.times)), parse_stamp(max(slot.times))
-            assert first and last
-            match, lines = self._lines.matches[literal], b"".join(dict.fromkeys(slot.identities))
-            event = event_of(pod.line, match, first.ms, lines, None)
-            event.last_ms = last.ms
-            self._update_of(pod.line, topic, headers, last.ms).events.append(event)
+            first_ms = slot.minute_ms + _ms_in_minute(min(slot.times))
+            last_ms = slot.minute_ms + _ms_in_minute(max(slot.times))
+            lines = b"".join(dict.fromkeys(slot.identities))
+            event = event_of(pod.line, self._lines.matches[literal], first_ms, lines, None)
+            event.last_ms = last_ms
+            self._update_of(pod.line, topic, headers, last_ms).events.append(event)
         return sum(len(slot.times) for slot in slots.values())
 
-    def _is_usable(self, pod: Pod, time: str, topic: str, headers: Headers) -> bool:
+    def _has_cluster(self, pod: Pod, topic: str, headers: Headers, at_ms: int) -> bool:
         try:
-            return bool((stamp := parse_stamp(time)) and self._update_of(pod.line, topic, headers, stamp.ms))
+            self._update_of(pod.line, topic, headers, at_ms)
         except UnusableRecord:
             return False
+        return True
+
+
+def _ms_in_minute(time: str) -> int:
+    return int(time[_MINUTE + 1 : _MINUTE + 7].replace(".", ""))

@@ -74,7 +74,8 @@ def _stamp(iso: str, known: Known, fraction: str | None) -> Stamp | None:
 
 
 @lru_cache(maxsize=1024)
-def _minute_ms(minute: str) -> int | None:
+def minute_ms(minute: str) -> int | None:
+    """Reads `2026-01-05T10:00` as UTC."""
     stamp = _stamp(f"{minute}Z", Known.ALL, None)
     return stamp.ms if stamp else None
 
@@ -82,7 +83,7 @@ def _minute_ms(minute: str) -> int | None:
 def parse_stamp(text: str) -> Stamp | None:
     """Read RFC 3339 and its looser relatives, or syslog's `Mar 16 20:31:00`."""
     if utc := _UTC.fullmatch(text):  # nearly every timestamp, so it has a short way
-        start_ms = _minute_ms(text[:16])
+        start_ms = minute_ms(text[:16])
         seconds, fraction = utc.groups("")
         if start_ms is None:
             return None

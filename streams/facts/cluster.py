@@ -99,6 +99,11 @@ class ClusterFacts:
         trusted = (newer for newer, older in pairwise(times) if newer - older <= DAY_MS)
         return next(trusted, times[-1] if times else None)
 
+    @property
+    def evidence_changed(self) -> bool:
+        """Whether a page that detectors read is among the `changed`."""
+        return any(signal not in self._bulk for _, signal in self.changed)
+
     def is_bulk(self, signal: str) -> bool:
         return signal in self._bulk
 

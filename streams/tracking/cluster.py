@@ -2,22 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from quorumwatch.schemas.alert import Alert
 from quorumwatch.schemas.common import to_ms
-from quorumwatch.schemas.event import ClusterUpdate
+from quorumwatch.schemas.event import ClusterUpdate, Event
 from quorumwatch.schemas.settings import Settings
+from quorumwatch.streams.catalog.clients import CLIENT_RETRY, is_harmful_retry
 from quorumwatch.streams.catalog.entry import Entry
 from quorumwatch.streams.detectors.case import Case
 from quorumwatch.streams.detectors.silence import silences
 from quorumwatch.streams.facts.cluster import ClusterFacts
-from quorumwatch.streams.findings.detect import Findings, detect, open_case
 from quorumwatch.streams.findings.links import linked
-from quorumwatch.streams.findings.summaries import Derived, derive, summarise, window_of
+from quorumwatch.streams.findings.summaries import summarise
 from quorumwatch.streams.findings.totals import added
+from quorumwatch.streams.tracking.appraisal import Appraisal, appraise, take_changed_windows
 from quorumwatch.streams.tracking.display import Gauges, gauges_of, provisional, view_of
-from quorumwatch.streams.tracking.ledger import Ledger, digest_of
+from quorumwatch.streams.tracking.ledger import Ledger
 from quorumwatch.streams.tracking.rows import Output, Rows
 from quorumwatch.streams.tracking.storage import Head, changed_rows, confirmation, last_rows, restore
 
@@ -26,16 +26,6 @@ _VIEW_MS = 10_000
 _EXPIRY_STEP_MS = 600_000
 _BACKFILL_MS = 3_600_000  # a new cluster's old logs may come file by file: nothing expires for this long
 _MOST_COUNTERS = 200
-
-
-@dataclass(slots=True)
-class _Memo:
-    """The last findings, good until a fact that detectors read changes, or until `due_ms`."""
-
-    case: Case
-    findings: Findings
-    derived: dict[int, Derived]
-    due_ms: int | None
 
 
 class ClusterTracker:
@@ -57,10 +47,10 @@ class ClusterTracker:
     def _begin(self, wall_ms: int) -> None:
         self._facts = ClusterFacts(self._entries, self._settings, bounded=True)
         self._head = Head(self._settings.window_seconds, wall_ms, self._facts.outline)
-        self._memo: _Memo | None = None
+        self._appraisal: Appraisal | None = None
         self._silent: list[Alert] = []
         self._pending: Gauges | None = None
-        self._urgent = self._forgetting = self._head_stale = self._view_stale = False
+        self._urgent = self._recounted = self._forgetting = self._head_stale = self._view_stale = False
         self._stepped_ms = self._viewed_ms = 0
 
     def load(self, rows: dict[str, bytes], wall_ms: int) -> None:
@@ -83,8 +73,14 @@ class ClusterTracker:
             if clock.newest and max(times) > clock.newest.log_ms:  # a wild time must not vouch for its node for ever
                 facts.outline.heard = {node: min(ms, clock.newest.log_ms) for node, ms in facts.outline.heard.items()}
         self._head_stale = self._view_stale = True
-        self._urgent |= sum(facts.outline.dropped.values()) > dropped
-        self._urgent |= bool(facts.touched or self._silent or self.gauges is None)
+        self._recounted |= bool(facts.touched) or sum(facts.outline.dropped.values()) > dropped
+        self._urgent |= facts.evidence_changed and any(map(self._may_alert, update.events))
+        self._urgent |= bool(self._silent) or self.gauges is None
+
+    def _may_alert(self, event: Event) -> bool:
+        if event.signal == CLIENT_RETRY.name:
+            return is_harmful_retry(event.fields)
+        return not self._facts.is_bulk(event.signal)
 
     def link(self, fleet_links: dict[str, str]) -> None:
         for alert_id in self._ledger.alerts.keys() & fleet_links.keys():
@@ -94,17 +90,21 @@ class ClusterTracker:
     @property
     def has_news(self) -> bool:
         """Whether an update has had an effect that is not yet stored."""
-        return self._urgent
+        return self._urgent or self._recounted
 
-    def wants_step(self, read_to_ms: int | None, wall_ms: int) -> bool:
+    def wants_step(self, read_to_ms: int | None, wall_ms: int, for_counts: bool) -> bool:
+        """Without `for_counts`, news that can change a count but no alert is left to wait."""
         if read_to_ms is not None:
             self._head.clock.advance(read_to_ms)
-        memo, now_ms = self._memo, self._head.clock.now_ms
-        due = memo is not None and any(each is not None and each <= now_ms for each in (memo.due_ms, memo.case.due_ms))
+        found, now_ms = self._appraisal, self._head.clock.now_ms
+        due = found is not None and any(
+            each is not None and each <= now_ms for each in (found.due_ms, found.case.due_ms)
+        )
         waited_ms = wall_ms - self._stepped_ms
         return (
             self._urgent
             or due
+            or (for_counts and self._recounted)
             or waited_ms >= _HOUSEKEEPING_MS
             or (self._view_stale and waited_ms >= _HOUSEKEEPING_MS // 2)
         )
@@ -112,7 +112,7 @@ class ClusterTracker:
     def step(self, wall_ms: int, output: Output) -> None:
         head, facts, ledger = self._head, self._facts, self._ledger
         self._unconfirmed = ledger.begin_step(wall_ms)
-        self._stepped_ms, self._urgent = wall_ms, False
+        self._stepped_ms, self._urgent, self._recounted = wall_ms, False, False
         newest = head.clock.newest
         if newest is None and not facts.pages and not self._forgetting:
             self._bury(wall_ms, output)
@@ -121,26 +121,28 @@ class ClusterTracker:
             self._forget(wall_ms, output)
             return
         self._expire(wall_ms)
-        memo, windows = self._findings()
-        alerts = linked(memo.findings.alerts, head.fleet_links) + self._silences(memo.case)
+        before = self._appraisal
+        found = self._appraisal = appraise(self.name, self._settings, facts, head.clock, before)
+        windows = take_changed_windows(facts, head, ledger, before, found)
+        alerts = linked(found.findings.alerts, head.fleet_links) + self._silences(found.case)
         revised = ledger.revise_alerts(alerts, head.clock.now_ms, facts.outline.horizon_ms)
-        summaries = summarise(self.name, facts, memo.findings, memo.derived, self._settings, self._labels, windows)
+        summaries = summarise(self.name, facts, found.findings, found.derived, self._settings, self._labels, windows)
         output.alerts += revised
         for summary in summaries:
             if fresh := ledger.revise_window(to_ms(summary.window_start) // self._window_ms, summary):
                 output.summaries.append(fresh)
         totals = added(entry.totals for entry in ledger.windows.values())
-        self._count(totals - provisional(memo.findings, memo.case))
+        self._count(totals - provisional(found.findings, found.case))
         self._view_stale |= bool(revised)
         if revised or (self._view_stale and wall_ms - self._viewed_ms >= _VIEW_MS):
-            output.views[self.name] = view_of(self.name, facts, memo.findings, alerts, ledger, totals, self._labels)
+            output.views[self.name] = view_of(self.name, facts, found.findings, alerts, ledger, totals, self._labels)
             self._view_stale, self._viewed_ms = False, wall_ms
-        self._pending = gauges_of(facts, memo.findings, alerts, head.counters, newest.log_ms if newest else 0)
+        self._pending = gauges_of(facts, found.findings, alerts, head.counters, newest.log_ms if newest else 0)
         self._write(output)
 
     def store_facts(self, output: Output) -> None:
         """After a step that failed: keep the facts, and judge them afresh at the next."""
-        self._memo, self._pending, self._head.labels_digest = None, self.gauges, b""
+        self._appraisal, self._pending, self._head.labels_digest = None, self.gauges, b""
         self._unconfirmed = None
         self._write(output)
 
@@ -148,30 +150,6 @@ class ClusterTracker:
         """The rows to store, so that a successor need not publish this step again."""
         self.gauges, step, self._unconfirmed = self._pending, self._unconfirmed, None
         return {} if step is None else confirmation(self.name, step)
-
-    def _findings(self) -> tuple[_Memo, set[int]]:
-        """The findings, and the windows whose summaries may have changed."""
-        facts, clock, before = self._facts, self._head.clock, self._memo
-        horizon_ms, latest_ms = facts.outline.horizon_ms, clock.newest.log_ms if clock.newest else 0
-        memo = before
-        due = before is not None and before.due_ms is not None and before.due_ms <= clock.now_ms
-        if memo is None or due or not all(facts.is_bulk(signal) for _, signal in facts.changed):
-            case = open_case(self.name, facts, self._settings, clock.now_ms, latest_ms)
-            findings = detect(case, self._settings, horizon_ms)
-            memo = self._memo = _Memo(case, findings, derive(findings, self._window_ms, horizon_ms), case.due_ms)
-        memo.case.now_ms, memo.case.latest_ms, memo.case.due_ms = clock.now_ms, latest_ms, None
-        labels = digest_of((memo.findings.versions, {name: value for name, (_, value) in facts.outline.labels.items()}))
-        pages = facts.touched if labels == self._head.labels_digest else facts.pages
-        windows = {window_of(key, self._window_ms) for key in pages}
-        if before is None or labels != self._head.labels_digest:
-            # After a restore, those in doubt. Any that a crash left behind are touched again by the replay.
-            windows |= memo.derived.keys()
-            windows |= {index for index, entry in self._ledger.windows.items() if entry.derived or not entry.digest}
-        elif memo is not before:
-            either = memo.derived.keys() | before.derived.keys()
-            windows |= {index for index in either if memo.derived.get(index) != before.derived.get(index)}
-        self._head.labels_digest, facts.touched = labels, set()
-        return memo, {index for index in windows if index * self._window_ms >= horizon_ms}
 
     def _silences(self, case: Case) -> list[Alert]:
         """Old logs that are replayed come to an end too, and that is no silence."""
@@ -187,10 +165,10 @@ class ClusterTracker:
         retention_ms, facts = self._settings.retention_seconds * 1000, self._facts
         horizon_ms = self._head.clock.now_ms - retention_ms
         backfilling = wall_ms - self._head.first_wall_ms < min(retention_ms, _BACKFILL_MS)
-        if self._memo and not backfilling and horizon_ms - facts.outline.horizon_ms >= _EXPIRY_STEP_MS:
+        if self._appraisal and not backfilling and horizon_ms - facts.outline.horizon_ms >= _EXPIRY_STEP_MS:
             horizon_ms -= horizon_ms % self._window_ms
             # An alert goes whole or not at all. Its run-up goes with it.
-            for alert in reversed(self._memo.findings.alerts):
+            for alert in reversed(self._appraisal.findings.alerts):
                 if to_ms(alert.resolves_at) >= horizon_ms:
                     horizon_ms = min(horizon_ms, to_ms(alert.started_at) - 60_000)
                     horizon_ms -= horizon_ms % self._window_ms

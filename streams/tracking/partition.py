@@ -58,11 +58,11 @@ class Clusters:
         if batch.tick:
             self.watermark.add(batch.tick, batch.sent_ms)
 
-    def due(self, wall_ms: int) -> Iterator[ClusterTracker]:
+    def due(self, wall_ms: int, for_counts: bool = True) -> Iterator[ClusterTracker]:
         for tracker in list(self.trackers.values()):
             if tracker.gone:
                 del self.trackers[tracker.name]
-            elif tracker.wants_step(self.watermark.read_to_ms, wall_ms):
+            elif tracker.wants_step(self.watermark.read_to_ms, wall_ms, for_counts):
                 yield tracker
 
     def _track(self, cluster: str, wall_ms: int) -> ClusterTracker:

@@ -25,6 +25,17 @@ def run_quietly(stream, start, end, *nodes):
     return stream
 
 
+def test_lines_that_can_raise_no_alert_may_wait_but_are_not_yet_safe():
+    story = Scenario(founded=False).zap(0, "m0", "apply request took too long")
+    stream = Stream().feed(story.lines).step()
+    stream.feed(story.zap(1, "m0", "apply request took too long").retry(1, "code = Canceled desc = x").lines)
+    tracker = stream.clusters.trackers["case"]
+    assert tracker.has_news and not list(stream.clusters.due(stream.wall_ms, for_counts=False))
+    assert list(stream.clusters.due(stream.wall_ms)) == [tracker]
+    stream.feed(story.retry(2).lines)
+    assert list(stream.clusters.due(stream.wall_ms, for_counts=False)) == [tracker]
+
+
 def test_an_alert_fires_at_once_and_resolves_with_no_more_lines():
     stream = Stream().feed(at().elect(0).lines).step()
     assert statuses(stream.wait(290)) == ["firing"]

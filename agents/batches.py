@@ -27,12 +27,10 @@ _CODEC_BITS, _APPEND_TIME_BIT, _CONTROL_BIT = 0x07, 0x08, 0x20
 _NONE, _GZIP, _SNAPPY, _LZ4, _ZSTD = range(5)
 LARGEST_BATCH_BYTES = 2**27
 
-# By the first two bytes of a length: how far on its field ends. Lengths from 64 to 8,191 take just those two.
-_UNKNOWN_STEP = 2**29
-_STEPS = [
-    [2 + (low >> 1 & 0x3F | high << 6) if low >= 0x80 > high and not low & 1 else _UNKNOWN_STEP for high in range(256)]
-    for low in range(256)
-]
+# What the first and second byte of a length add to the step past its field. Lengths from 64 to 8,191 take just those.
+_UNKNOWN_STEP = 2**28
+_LOW_STEPS = [2 + (byte >> 1 & 0x3F) if byte >= 0x80 and not byte & 1 else _UNKNOWN_STEP for byte in range(256)]
+_HIGH_STEPS = [byte << 6 if byte < 0x80 else _UNKNOWN_STEP for byte in range(256)]
 # A record up to its value's length, if it has no key and that length takes two bytes.
 _KEYLESS = re.compile(rb"[\x80-\xff]*+..[\x80-\xff]*+.[\x80-\xff]*+.\x01(?=[\x80-\xff][\x00-\x7f])", re.DOTALL).match
 _END = itemgetter(1)
@@ -82,7 +80,7 @@ class Batch(NamedTuple):
         """The records that hold these matches, each of which is a literal and the offset of its end."""
         hits: list[Hit] = []
         start = end = 0
-        steps = _STEPS
+        low, high = _LOW_STEPS, _HIGH_STEPS
         for literal, match_end in sorted(matches, key=_END):
             if match_end <= end:
                 if literal != hits[-1][0]:
@@ -91,14 +89,14 @@ class Batch(NamedTuple):
             while end < match_end:
                 while end < match_end:
                     start = end
-                    end += steps[data[end]][data[end + 1]]
+                    end += low[data[end]] + high[data[end + 1]]
                 if end >= _UNKNOWN_STEP:
                     length, end = _varint(data, start)
                     end += max(0, length)
             raw = data[start:end]
             if keyless := _KEYLESS(raw):
                 at = keyless.end()
-                hits.append((literal, raw[at + 2 : at + steps[raw[at]][raw[at + 1]]], raw, self))
+                hits.append((literal, raw[at + 2 : at + low[raw[at]] + high[raw[at + 1]]], raw, self))
             else:
                 hits.append((literal, self.record(raw).value, raw, self))
         if self.first_offset > self.base_offset:

@@ -12,6 +12,7 @@ from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 from aiokafka.errors import IllegalStateError, KafkaError
 from msgspec import structs
 
+from quorumwatch.agents.batches import Batch
 from quorumwatch.agents.clock import wall_ms
 from quorumwatch.agents.fetching import consumed_to, whole_batches
 from quorumwatch.agents.kafka import client_options
@@ -25,11 +26,12 @@ from quorumwatch.streams.tracking.partition import partition_of
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1.0
+_BACKLOG_RECORDS, _BACKLOG_TICK_SECONDS = 300_000, 2.5
 _POLL_MS = 250
 # A fetch costs as much as thousands of records do, so unless it was full, the topics are left to fill for a moment.
 _GATHER_SECONDS = 0.15
-_FETCH_BYTES, _PARTITION_FETCH_BYTES = 2**24, 2**22
-_MOST_HELD_EVENTS = 10_000  # a fetch of a storm is sent on in parts, to bound memory
+_FETCH_BYTES, _PARTITION_FETCH_BYTES = 2**23, 2**21
+_MOST_HELD = 10_000  # a fetch of a storm is sent on in parts, to bound memory
 _MOST_EVENTS = 150  # in one update, so that it fits a record however long its lines are
 _MOST_IDENTITY_BYTES = 200_000
 
@@ -45,6 +47,7 @@ class Ingest(ConsumerRebalanceListener):  # type: ignore[misc]
         self._pattern = re.compile(log_pattern(settings.topics))
         self._working = asyncio.Lock()
         self._stopping = False
+        self._sifted: dict[TopicPartition, int] = {}
         self._delivered: dict[TopicPartition, int] = {}
         self._committed: dict[TopicPartition, int] = {}
         self._goals: dict[TopicPartition, tuple[int, int]] = {}
@@ -71,38 +74,48 @@ class Ingest(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def run(self) -> None:
         self.consumer.subscribe(pattern=self._pattern.pattern, listener=self)
-        self.running, next_tick = True, 0.0
+        self.running, ticked_at = True, 0.0
         while not self._stopping:
             fetched = await self.consumer.getmany(timeout_ms=_POLL_MS)
             began = time.monotonic()
             async with self._working:
-                positions = {each: batches[-1].next_offset for each, batches in fetched.items()}
                 sizes = [sum(len(batch.packed) for batch in batches) for batches in fetched.values()]
-                for partition, batches in fetched.items():
-                    async for _ in self._sifter.sift(partition, batches):
-                        if self._sifter.reader.held >= _MOST_HELD_EVENTS:
-                            await self._deliver({})
+                is_full = sum(sizes) > _FETCH_BYTES / 2 or max(sizes, default=0) > _PARTITION_FETCH_BYTES / 2
+                await self._sift(fetched)
                 del fetched
-                await self._deliver(positions)
-                if time.monotonic() >= next_tick:
-                    next_tick = time.monotonic() + _TICK_SECONDS
+                # In a backlog, several fetches' events are sent together, since more of them then merge.
+                in_backlog = is_full and sum(self.lag.values()) > _BACKLOG_RECORDS
+                tick_is_due = time.monotonic() - ticked_at >= (_BACKLOG_TICK_SECONDS if in_backlog else _TICK_SECONDS)
+                if tick_is_due or not in_backlog:
+                    await self._deliver()
+                if tick_is_due:
+                    ticked_at = time.monotonic()
                     await self._tick()
                     await self._commit()
-            if sizes and max(sizes) < _PARTITION_FETCH_BYTES / 2 and sum(sizes) < _FETCH_BYTES / 2:
+            if sizes and not is_full:
                 await asyncio.sleep(began + _GATHER_SECONDS - time.monotonic())
-        await self._commit()
+        async with self._working:
+            await self._deliver()
+            await self._commit()
 
     async def on_partitions_revoked(self, _revoked: Any) -> None:
         async with self._working:
             await self._commit()
-            for table in (self._delivered, self._committed, self._goals, self._read_to_ms):
+            for table in (self._sifted, self._delivered, self._committed, self._goals, self._read_to_ms):
                 table.clear()
 
     async def on_partitions_assigned(self, assigned: Any) -> None:
         log.info("Reading %d log partitions", len(assigned))
 
-    async def _deliver(self, positions: dict[TopicPartition, int]) -> None:
-        updates, dead_letters = self._sifter.take()
+    async def _sift(self, fetched: dict[TopicPartition, list[Batch]]) -> None:
+        for partition, batches in fetched.items():
+            async for _ in self._sifter.sift(partition, batches):
+                if self._sifter.held >= _MOST_HELD:
+                    await self._deliver()
+            self._sifted[partition] = batches[-1].next_offset
+
+    async def _deliver(self) -> None:
+        (updates, dead_letters), positions, self._sifted = self._sifter.take(), self._sifted, {}
         by_partition: dict[int, list[ClusterUpdate]] = defaultdict(list)
         for update in updates:
             by_partition[partition_of(update.cluster, self._partitions)] += _small_enough(update)

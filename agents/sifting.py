@@ -40,6 +40,7 @@ class Sifter:
         self._turn = Turn()
         self._header = settings.records.cluster_header
         self._dead_letters: list[Outgoing] = []
+        self._dead_bytes = 0
         self._samples, self._sampled_at = float(_MOST_SAVED_SAMPLES), time.monotonic()
 
     async def sift(self, partition: TopicPartition, batches: list[Batch]) -> AsyncIterator[None]:
@@ -67,8 +68,13 @@ class Sifter:
                 yield
         self.counts.update(records=sum(batch.size for batch in batches), bytes=size)
 
+    @property
+    def held(self) -> int:
+        """How much waits to be taken, in events. A dead letter counts as one for each kilobyte."""
+        return self.reader.held + self._dead_bytes // 1024
+
     def take(self) -> tuple[list[ClusterUpdate], list[Outgoing]]:
-        dead_letters, self._dead_letters = self._dead_letters, []
+        dead_letters, self._dead_letters, self._dead_bytes = self._dead_letters, [], 0
         return self.reader.take(), dead_letters
 
     async def _read_all(self, hits: list[Hit], partition: TopicPartition) -> None:
@@ -129,6 +135,7 @@ class Sifter:
             record=value[:_LARGEST_DEAD_BYTES],
             truncated=len(value) > _LARGEST_DEAD_BYTES,
         )
+        self._dead_bytes += len(letter.record)
         self._dead_letters.append(Outgoing(self._topic, str(origin).encode(), encode(letter)))
 
 

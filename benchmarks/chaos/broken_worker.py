@@ -2,7 +2,6 @@
 
 import asyncio
 import sys
-from typing import Any
 
 from quorumwatch.agents.ingest import Ingest
 from quorumwatch.cli import main
@@ -10,12 +9,12 @@ from quorumwatch.cli import main
 _deliver = Ingest._deliver
 
 
-async def _commit_first(ingest: Ingest, positions: dict[Any, int]) -> None:
-    if positions:
-        ingest._delivered |= positions
+async def _commit_first(ingest: Ingest) -> None:
+    if ingest._sifted:
+        ingest._delivered |= ingest._sifted
         await ingest._commit()
         await asyncio.sleep(3)  # a slow broker, so that a fault has a fair chance to land in between
-    await _deliver(ingest, positions)
+    await _deliver(ingest)
 
 
 if __name__ == "__main__":

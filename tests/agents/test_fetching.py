@@ -86,6 +86,6 @@ async def test_a_storm_is_counted_for_the_cluster_that_its_header_or_its_record_
         builder.append(offset, 1, None, record, [("trace", b"%d" % offset), ("cluster", b"ab"[offset % 2 :][:1])])
     sifter = Sifter(settings_of(records={"cluster_header": header}))
     async for _ in sifter.sift(TopicPartition("logs", 0), list(split_batches(bytes(builder.build()), 0))):
-        assert sifter.reader.held == (2 if header else 1)
+        assert sifter.held == (2 if header else 1)
     counts = {update.cluster: lines_in(update.events) for update in sifter.take()[0]}
     assert counts == ({"a": 600, "b": 600} if header else {"in-record": 1200})

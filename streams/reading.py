@@ -80,7 +80,8 @@ class RecordReader:
 
     def lines(self, value: bytes, screened: bool) -> Iterator[tuple[Line, list[Match]]]:
         """A record's lines, decoded. In a record of many, those that the screen drops come back empty if `screened`."""
-        lines = self._split(value)
+        opened = self._pods.open(value)
+        lines = (opened[0].line_of(*opened[1:]),) if opened else self._split(value)
         many = not isinstance(lines, tuple)
         for line in lines:
             if many and screened and not self.catalog.screen.find(line.text.encode(errors="replace")):
@@ -102,9 +103,6 @@ class RecordReader:
     def _split(self, value: bytes) -> Iterable[Line]:
         if len(value) > self._largest:
             raise UnusableRecord("too_large", f"{len(value)} bytes is over limits.record_bytes")
-        if opened := self._pods.open(value):
-            pod, text, record = opened
-            return (pod.line_of(text, record),)
         return split_record(value, self._records)
 
     def _update(self, line: Line, topic: str, headers: Headers, at_ms: int) -> ClusterUpdate:

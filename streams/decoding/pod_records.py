@@ -17,9 +17,9 @@ from quorumwatch.streams.decoding.envelopes import POD_RECORD_PATHS, open_envelo
 from quorumwatch.streams.decoding.line import Line
 from quorumwatch.streams.decoding.stamps import stamp_of
 
-# These take some kilobytes each. A worker that meets more starts afresh.
-_MOST_PODS = 10_000
-_LARGEST_RECORD_BYTES = 2**14
+# A worker that meets more pods starts afresh.
+_MOST_PODS = 20_000
+_LONGEST_KEY_BYTES = 1000
 _TEXTS = {"log": "log", "message": "message"}
 _TIMES = {"time": "time", "at": "@timestamp", "timestamp": "timestamp", "date": "date"}
 _PLAIN_WAY_KEYS = ("__REALTIME_TIMESTAMP", "REALTIME_TIMESTAMP", "__CURSOR", "occurrence", "@metadata")
@@ -46,7 +46,7 @@ class PodRecords:
         named = {*settings.cluster_fields, *settings.label_fields.values()}
         special = {*_TEXTS.values(), *_TIMES.values(), *_PLAIN_WAY_KEYS}
         usable = settings.fields == FieldMapping() and special.isdisjoint(path.partition(".")[0] for path in named)
-        self._largest = min(largest_bytes, _LARGEST_RECORD_BYTES) if usable else -1
+        self._largest = largest_bytes if usable else -1
         steady = _fields({*POD_RECORD_PATHS, *(named if usable else ())})
         fields = [
             *steady,
@@ -72,6 +72,8 @@ class PodRecords:
         try:
             pod = self._pods[key]
         except KeyError:
+            if len(steady) > _LONGEST_KEY_BYTES:
+                return None
             if len(self._pods) >= _MOST_PODS:
                 self._pods.clear()
             pod = self._pods[key] = self._learn(record, text)

@@ -26,6 +26,7 @@ TEST_TOOLS: dict[str, Callable[[], Path]] = {
     "promtool": partial(debian.unpacked_program, "usr/bin/promtool", "prometheus"),
     "alertmanager": _alertmanager,
     "amtool": partial(debian.unpacked_program, "usr/bin/amtool", "prometheus-alertmanager"),
+    "kcat": partial(debian.unpacked_program, "usr/bin/kcat", "kcat"),
     "rsyslogd": partial(debian.unpacked_program, "usr/sbin/rsyslogd", "rsyslog", "rsyslog-kafka"),
     "syslog-ng": partial(debian.unpacked_program, "usr/sbin/syslog-ng", "syslog-ng-core", "syslog-ng-mod-rdkafka"),
 }
@@ -33,7 +34,6 @@ TEST_TOOLS: dict[str, Callable[[], Path]] = {
 OTHER_TOOLS: dict[str, Callable[[], Path]] = {
     "mvn": maven.mvn,
     "etcdctl": partial(debian.unpacked_program, "usr/bin/etcdctl", "etcd-client"),
-    "kcat": partial(debian.unpacked_program, "usr/bin/kcat", "kcat"),
     "rg": partial(debian.unpacked_program, "usr/bin/rg", "ripgrep"),
     "mtail": partial(debian.unpacked_program, "usr/bin/mtail", "mtail"),
 }

@@ -58,10 +58,11 @@ class Sifter:
                 size += len(data)
                 if found := find(data):
                     hits += batch.hits(data, found)
-                for record in _spread(batch, data, samples[index]) if index in samples else ():
-                    self._sample(record, partition.topic)
+                for _, _, raw, _ in _spread(batch, data, samples[index]) if index in samples else ():
+                    self._sample(raw, batch, partition.topic)
             except Exception as error:  # each codec has errors of its own
-                self._bury_batch(batch, partition, error)
+                origin = Origin(None, None, partition.topic, partition.partition, batch.first_offset)
+                self._bury("malformed", f"a batch that cannot be unpacked: {error}", origin, bytes(batch.packed))
             if len(hits) >= _HITS_AT_A_TIME or size - yielded_size >= _BYTES_AT_A_TIME or batch is batches[-1]:
                 await self._read_all(hits, partition)
                 hits, yielded_size = [], size
@@ -79,20 +80,29 @@ class Sifter:
 
     async def _read_all(self, hits: list[Hit], partition: TopicPartition) -> None:
         self.counts["hits"] += len(hits)
-        (topic, number), tally = partition, self.reader.tally.add
-        if not self._header:
-            hits = [hit for hit in hits if not tally(hit[1], hit[0], topic, ())]
-        for literal, value, raw, batch in hits:
+        topic, number = partition
+        for _, _, raw, batch in self._left_by_tally(hits, topic):
             try:
                 record = batch.record(raw)
-            except IndexError as error:
-                self._bury_batch(batch, partition, error)
-                continue
-            if self._header and tally(value, literal, topic, tuple(h for h in record.headers if h[0] == self._header)):
+            except IndexError:
+                origin = Origin(None, None, topic, number, batch.first_offset)
+                self._bury("malformed", "a record of this batch is cut short", origin, raw)
                 continue
             self._read(record, Origin(None, None, topic, number, record.offset))
             await self._turn.give_way()
         await self._turn.give_way()
+
+    def _left_by_tally(self, hits: list[Hit], topic: str) -> list[Hit]:
+        left, tally, wanted = [], self.reader.tally.add, self._header
+        for hit in hits:
+            literal, value, raw, batch = hit
+            try:
+                headers = tuple(each for each in batch.record(raw).headers if each[0] == wanted) if wanted else ()
+                if not tally(value, literal, topic, headers):
+                    left.append(hit)
+            except Exception:  # the plain way reads it, or says why not
+                left.append(hit)
+        return left
 
     def _read(self, record: Record, origin: Origin) -> None:
         try:
@@ -115,15 +125,12 @@ class Sifter:
         chosen = random.sample(range(len(batches)), min(allowed, len(batches)))
         return {len(batches) - 1: 1} | dict.fromkeys(chosen, allowed // len(batches) or 1)
 
-    def _sample(self, record: Record, topic: str) -> None:
+    def _sample(self, raw: bytes, batch: Batch, topic: str) -> None:
         try:
+            record = batch.record(raw)
             self.reader.sample(record.value, topic, record.headers, _time_of(record))
         except Exception:
             log.exception("Could not sample a record of %s", topic)
-
-    def _bury_batch(self, batch: Batch, partition: TopicPartition, error: Exception) -> None:
-        origin = Origin(None, None, partition.topic, partition.partition, batch.first_offset)
-        self._bury("malformed", f"a batch that cannot be unpacked: {error}", origin, bytes(batch.packed))
 
     def _bury(self, reason: DeadReason, detail: str, origin: Origin, value: bytes) -> None:
         self.dead[reason] += 1
@@ -139,10 +146,10 @@ class Sifter:
         self._dead_letters.append(Outgoing(self._topic, str(origin).encode(), encode(letter)))
 
 
-def _spread(batch: Batch, data: bytes, count: int) -> list[Record]:
+def _spread(batch: Batch, data: bytes, count: int) -> list[Hit]:
     """The records at even places in a batch, up to its last: the newest moves its cluster's clock furthest."""
     ends = [(0, max(1, len(data) * step // count)) for step in range(1, count + 1)]
-    return [batch.record(raw) for _, _, raw, _ in batch.hits(data, ends)]
+    return batch.hits(data, ends)
 
 
 def _time_of(record: Record) -> int:

@@ -89,3 +89,18 @@ async def test_a_storm_is_counted_for_the_cluster_that_its_header_or_its_record_
         assert sifter.held == (2 if header else 1)
     counts = {update.cluster: lines_in(update.events) for update in sifter.take()[0]}
     assert counts == ({"a": 600, "b": 600} if header else {"in-record": 1200})
+
+
+@pytest.mark.parametrize("header", [None, "cluster"])
+async def test_a_damaged_record_is_one_dead_letter_and_its_neighbour_is_read(header):
+    builder = DefaultRecordBatchBuilder(2, 0, 0, -1, -1, -1, 2**20)
+    for offset, line in enumerate(Scenario(founded=False).fsync(0, "m0").error(1).lines):
+        builder.append(offset, 1, None, line.record(), [])
+    claims_headers = bytes(builder.build())[:-1] + b"\x08"
+    sifter = Sifter(settings_of(records={"cluster_header": header}))
+    batches = list(split_batches(claims_headers, 0))
+    async for _ in sifter.sift(TopicPartition("logs", 0), batches):
+        pass
+    (update,), (letter,) = sifter.take()
+    assert [each.signal for each in update.events] == ["slow_fsync"]
+    assert b"is cut short" in letter.value

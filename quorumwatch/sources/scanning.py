@@ -59,7 +59,7 @@ class Scanner:
             if len(raw) > self._settings.limits.line_bytes:
                 self.refused += 1
                 continue
-            if following >= done_to and (hit := self._counted_hit(number, data[start:done_to], literal, place)):
+            if following >= done_to and (hit := self._counted_hit(number, raw, literal, place)):
                 hits.append(hit)
                 continue
             for line in self._decoded(raw, place):
@@ -81,7 +81,8 @@ class Scanner:
         read = self._counted.read(raw[wrapper.end() :].decode(errors="replace"), literal)
         if not (read and (stamp := parse_stamp(read[0]))):
             return None
-        line = Line("", stamp, stamp, "", place.node, place.namespace, place.pod, place.component, layers=" cri json")
+        line = Line("", own=stamp, wrapped=stamp, layers=" cri json")
+        settle_in(line, place)
         return Hit(number, line, [self._counted.matches[literal]], read[1])
 
     def _is_bulk(self, matches: list[Match]) -> bool:

@@ -1,6 +1,7 @@
 """The built-in signals and the user's, compiled, and the matching of a line against them."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import re2
@@ -59,9 +60,17 @@ def entries_of(settings: Settings) -> dict[str, Entry]:
     return {entry.name: entry for entry in (*own, *BUILT_IN, API_VERSION)}
 
 
-def _plain_words(*patterns: str | None) -> str:
+def _plain_words(*patterns: str) -> str:
     """The first pattern, if it needs no regular expression."""
-    return first if patterns and (first := patterns[0]) and first.replace(" ", "").isalpha() else ""
+    return patterns[0] if patterns and patterns[0].replace(" ", "").isalpha() else ""
+
+
+def _finder(pattern: str) -> Callable[[bytes], object]:
+    """Gives something true for a text that holds the pattern."""
+    if words := _plain_words(pattern).encode():
+        return lambda text: words in text
+    search: Callable[[bytes], object] = compile_pattern(pattern).search
+    return search
 
 
 class _Matcher:
@@ -72,8 +81,7 @@ class _Matcher:
             for pattern in map(compile_pattern, entry.patterns)
         ]
         self._certain = _plain_words(*entry.patterns).encode()
-        self._unless_words = _plain_words(entry.unless).encode()
-        self._unless = compile_pattern(entry.unless) if entry.unless and not self._unless_words else None
+        self._unless = _finder(entry.unless) if entry.unless else None
         self._source = compile_pattern(entry.source) if entry.source else None
 
     def match(self, line: Line, text: bytes) -> Match | None:
@@ -82,8 +90,8 @@ class _Matcher:
             return None
         if self._source and not self._source.search(line.component.encode()):
             return None
-        fields = None if self._unless_words and self._unless_words in text else self._fields(text)
-        if fields is None or (self._unless and self._unless.search(text)):
+        fields = self._fields(text)
+        if fields is None or (self._unless and self._unless(text)):
             return None
         for name, keys in entry.attributes.items():
             if name not in fields and (value := _attribute(line, keys)):

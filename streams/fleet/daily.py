@@ -58,6 +58,7 @@ class Daily:
         self._searches: _Memo[tuple[list[SharedCause], bool]] = _Memo()
         self._overnight: _Memo[tuple[list[SharedCause], bool]] = _Memo()
         self._stints: _Memo[Stints] = _Memo()
+        self._baselines: _Memo[Stints] = _Memo()
         self._excesses: _Memo[list[Excess]] = _Memo()
         self._regressions: _Memo[list[Regression]] = _Memo()
 
@@ -143,7 +144,7 @@ class Daily:
         def compute() -> list[Excess]:
             settings, grid, sheet = self._settings, self._grid, self._pair(day)
             explained, older_days = claimed(sheet, causes), [each for each in days if each < day - 1]
-            older, everyone = (pooled([self._day_stints(each) for each in some]) for some in (older_days, days))
+            older, everyone = pooled([self._day_stints(each) for each in older_days]), self._baseline_stints(day)
             exposures = Exposures(settings, grid, sheet, older, everyone)
             exposure = exposures.weighted(everyone.incidents)
             found = list(frequent_incidents(settings, grid, sheet, older, everyone, exposure, explained))
@@ -160,9 +161,14 @@ class Daily:
         days = self._baseline_days(day)
         return self._inputs(days), [self._causes_touching(each) for each in days]
 
-    def _day_regressions(self, day: int) -> list[Regression]:
+    def _baseline_stints(self, day: int) -> Stints:
+        self._baselines.keep([day])
         days = self._baseline_days(day)
-        inputs = self._baseline_inputs(day)
+        return self._baselines.get(
+            day, self._baseline_inputs(day), lambda: pooled([self._day_stints(each) for each in days])
+        )
+
+    def _day_regressions(self, day: int) -> list[Regression]:
         return self._regressions.get(
-            day, inputs, lambda: Trial(self._settings, pooled([self._day_stints(each) for each in days])).regressions()
+            day, self._baseline_inputs(day), lambda: Trial(self._settings, self._baseline_stints(day)).regressions()
         )

@@ -36,7 +36,6 @@ class Exposures:
     def __init__(self, settings: FleetSettings, grid: Grid, sheet: Sheet, older: Stints, everyone: Stints) -> None:
         self._sheet, self._older, self._everyone = sheet, older, everyone
         self._period_labels = sheet.period_label_ids(grid)
-        self._units = np.unique(everyone.clusters, return_inverse=True)[1]
         sets = sorted({*everyone.labels, *sheet.label_sets})
         self._set_of = {labels: index for index, labels in enumerate(sets)}
         names = sorted({name for labels in sets for name, _ in labels if is_version(name, settings)})
@@ -44,15 +43,16 @@ class Exposures:
             np.unique([dict(labels).get(name, "") for labels in sets], return_inverse=True)[1] for name in names
         ]
         self._stint_sets, self._older_sets = self._ids(everyone.labels), self._ids(older.labels)
+        self._sheet_sets = self._ids(sheet.label_sets)
 
     def weighted(self, events: Ints) -> Exposure:
         """By the effect that versions have on these events, of which each of `everyone`'s stints has a count."""
         effects = self._effects(events.astype(np.float64))
-        in_sheet = np.append(effects[self._ids(self._sheet.label_sets)], 0)[self._period_labels]
+        in_sheet = np.append(effects[self._sheet_sets], 0)[self._period_labels]
         before = self._older.summed_for(self._sheet.row_of, self._older.periods * effects[self._older_sets])
         return Exposure(
             np.pad(in_sheet.cumsum(1), ((0, 0), (1, 0))) + before[:, None],
-            np.bincount(self._units, self._everyone.periods * effects[self._stint_sets]).astype(np.float64),
+            np.bincount(self._everyone.units, self._everyone.periods * effects[self._stint_sets]).astype(np.float64),
         )
 
     def _ids(self, label_sets: list[Labels]) -> Ints:
@@ -60,7 +60,7 @@ class Exposures:
 
     def _effects(self, events: Floats) -> Floats:
         """Fits a rate for each cluster times a factor for each version, in turn. Gives each label set's factor."""
-        periods, units, sets = self._everyone.periods, self._units, self._stint_sets
+        periods, units, sets = self._everyone.periods, self._everyone.units, self._stint_sets
         factors = np.ones((len(self._versions), len(self._set_of)))
         for _ in range(_ROUNDS if events.any() else 0):
             for index, versions in enumerate(self._versions):

@@ -51,9 +51,9 @@ def frequent_incidents(
     stops += day + 1
     counts = counts + older.summed_for(sheet.row_of, older.incidents)[:, None]
     observed = observed + older.summed_for(sheet.row_of, older.periods)[:, None]
-    names, units = np.unique(everyone.clusters, return_inverse=True)
+    units = everyone.units
     fleet_counts, fleet_periods = np.bincount(units, everyone.incidents), np.bincount(units, everyone.periods)
-    places = np.searchsorted(names, np.array(sheet.clusters)[rows])
+    places = np.searchsorted(everyone.cluster_names, np.array(sheet.clusters)[rows])
     peers = Peers(exposure.whole, fleet_counts.astype(np.float64))
     rates = peers.rates_for(places)
     peer_periods = fleet_periods.sum() - fleet_periods[places]

@@ -55,7 +55,7 @@ class Trial:
 
     def __init__(self, settings: FleetSettings, stints: Stints) -> None:
         self._stints, self._least_ratio = stints, settings.regression_ratio
-        self._units = np.unique(stints.clusters, return_inverse=True)[1]
+        self._units = stints.units
         self._exposure = stints.periods.astype(np.float64)
         labels = [dict(each) for each in stints.labels]
         self._values: dict[str, list[str]] = {}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 import numpy as np
 
@@ -26,6 +27,15 @@ class Stints:
     incidents: Ints
     first_window: Ints
     last_window: Ints
+
+    @cached_property
+    def cluster_names(self) -> list[str]:
+        return sorted(set(self.clusters))
+
+    @cached_property
+    def units(self) -> Ints:
+        """Each stint's cluster, as an index into `cluster_names`."""
+        return np.searchsorted(self.cluster_names, self.clusters)
 
     def summed_for(self, row_of: Mapping[str, int], values: Floats | Ints) -> Floats:
         """Each stint's value, summed for each of these clusters."""

@@ -79,9 +79,12 @@ class Sifter:
         return self.reader.take(), dead_letters
 
     async def _read_all(self, hits: list[Hit], partition: TopicPartition) -> None:
-        self.counts["hits"] += len(hits)
         topic, number = partition
-        for _, _, raw, batch in self._left_by_tally(hits, topic):
+        left = self._left_by_tally(hits, topic)
+        # A hit is counted as it is read, so that no scrape sees it without its known line.
+        self.counts["hits"] += len(hits) - len(left)
+        for _, _, raw, batch in left:
+            self.counts["hits"] += 1
             try:
                 record = batch.record(raw)
             except IndexError:

@@ -39,7 +39,7 @@ class RecordReader:
         self._updates: dict[str, ClusterUpdate] = {}
         self._events = 0
         self._pods = PodRecords(settings.records, -1 if plain else self._largest)
-        self.tally = Tally(self._pods, CountedLines(self.catalog, settings.records), self._update)
+        self.tally = Tally(self._pods, CountedLines(self.catalog, settings.records), self._update, self.counts)
 
     def read(self, value: bytes, origin: Origin, headers: Headers, timestamp_ms: int) -> None:
         """Raises `UnusableRecord` once it has taken what it can from the record."""
@@ -72,7 +72,7 @@ class RecordReader:
         return self._events + len(self.tally)
 
     def take(self) -> list[ClusterUpdate]:
-        self.counts["known"] += self.tally.hand_over()
+        self.tally.hand_over()
         updates, self._updates, self._events = list(self._updates.values()), {}, 0
         for update in updates:
             update.events = packed(update.events, self.catalog.entries)

@@ -1,5 +1,6 @@
 """Count the records that `PodRecords` and `CountedLines` can read, with no object for each line."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -29,15 +30,19 @@ class _Slot:
 
 
 class Tally:
-    """`update_of` gives the update that a line's event belongs in, or raises `UnusableRecord`."""
+    """`update_of` gives the update that a line's event belongs in, or raises `UnusableRecord`.
+
+    Each line that is taken adds to `known` in `counts`.
+    """
 
     def __init__(
         self,
         pods: PodRecords,
         lines: CountedLines,
         update_of: Callable[[Line, str, Headers, int], ClusterUpdate],
+        counts: Counter[str],
     ) -> None:
-        self._pods, self._lines, self._update_of = pods, lines, update_of
+        self._pods, self._lines, self._update_of, self._counts = pods, lines, update_of, counts
         self._slots: dict[tuple[Pod, int, str, Headers, str], _Slot] = {}
 
     def __len__(self) -> int:
@@ -62,10 +67,11 @@ class Tally:
             slot.identities.append(content + slot.ending)
         else:
             slot.identities.append(identity(content, pod.line.route, str(pod.time_of(record))))
+        self._counts["known"] += 1
         return True
 
-    def hand_over(self) -> int:
-        """Adds an event for each slot to its update. Returns the number of lines."""
+    def hand_over(self) -> None:
+        """Adds an event for each slot to its update."""
         slots, self._slots = self._slots, {}
         for (pod, literal, topic, headers, _), slot in slots.items():
             first_ms = slot.minute_ms + _ms_in_minute(min(slot.times))
@@ -74,7 +80,6 @@ class Tally:
             event = event_of(pod.line, self._lines.matches[literal], first_ms, lines, None)
             event.last_ms = last_ms
             self._update_of(pod.line, topic, headers, last_ms).events.append(event)
-        return sum(len(slot.times) for slot in slots.values())
 
     def _has_cluster(self, pod: Pod, topic: str, headers: Headers, at_ms: int) -> bool:
         try:

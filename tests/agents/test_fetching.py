@@ -87,6 +87,7 @@ async def test_a_storm_is_counted_for_the_cluster_that_its_header_or_its_record_
     sifter = Sifter(settings_of(records={"cluster_header": header}))
     async for _ in sifter.sift(TopicPartition("logs", 0), list(split_batches(bytes(builder.build()), 0))):
         assert sifter.held == (2 if header else 1)
+        assert sifter.counts["hits"] == sifter.reader.counts["known"] > 0
     counts = {update.cluster: lines_in(update.events) for update in sifter.take()[0]}
     assert counts == ({"a": 600, "b": 600} if header else {"in-record": 1200})
 

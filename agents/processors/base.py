@@ -11,6 +11,7 @@ from typing import ClassVar, NamedTuple
 from quorumwatch.agents.clock import Clock
 from quorumwatch.agents.kafka import topics
 from quorumwatch.agents.kafka.status import KafkaStatus
+from quorumwatch.agents.processors.pacing import LIVE_COMMIT, Pause
 from quorumwatch.schemas.alert import Alert
 from quorumwatch.schemas.event import Tick
 from quorumwatch.schemas.settings import Settings
@@ -97,3 +98,8 @@ class Processor(ABC):
     @property
     def in_backlog(self) -> bool:
         return False
+
+    @property
+    def commit_pause(self) -> Pause:
+        """How long the records that were added may wait for their commit."""
+        return LIVE_COMMIT

@@ -8,11 +8,19 @@ from msgspec import structs
 
 from quorumwatch.agents.kafka import topics
 from quorumwatch.agents.processors.base import Processor, Step, guarded
-from quorumwatch.agents.processors.pacing import ClusterPacing, Interval
+from quorumwatch.agents.processors.pacing import (
+    BACKLOG_COMMIT,
+    LIVE_COMMIT,
+    REPLAY_COMMIT,
+    ClusterPacing,
+    Interval,
+    Pause,
+)
 from quorumwatch.agents.processors.records import decode
 from quorumwatch.agents.yielding import TimeSlice
 from quorumwatch.schemas.alert import Alert
 from quorumwatch.schemas.event import EventBatch, Tick
+from quorumwatch.streams.state.clock import in_backlog
 from quorumwatch.streams.state.cluster import ClusterTracker
 from quorumwatch.streams.state.partition import Clusters, partition_of
 from quorumwatch.streams.state.rows import Output, Rows
@@ -21,7 +29,6 @@ log = logging.getLogger(__name__)
 
 _FLEET_TICK_SECONDS = 2.0
 _MOST_ROWS = 5000  # in one step, so that a backlog's output is never all in memory
-_BACKLOG_MS = 5000
 
 
 class ClusterProcessor(Processor):
@@ -79,7 +86,13 @@ class ClusterProcessor(Processor):
 
     @property
     def in_backlog(self) -> bool:
-        return self.clock.wall_ms() - (self.clusters.watermark.read_to_ms or 0) > _BACKLOG_MS
+        return in_backlog(self.clusters.watermark.read_to_ms, self.clock.wall_ms())
+
+    @property
+    def commit_pause(self) -> Pause:
+        if not self.in_backlog:
+            return LIVE_COMMIT
+        return BACKLOG_COMMIT if any(each.is_live for each in self.clusters.trackers.values()) else REPLAY_COMMIT
 
     def _evaluate(self, tracker: ClusterTracker, now_ms: int, output: Output) -> None:
         clock = self.clock

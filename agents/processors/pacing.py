@@ -15,9 +15,12 @@ class Pause:
         return min(self.longest_seconds, max(self.shortest_seconds, self.factor * cost_seconds))
 
 
-# Live, an alert must not wait. In a backlog, larger commits are cheaper.
+# Live, an alert must not wait. In a backlog, larger commits are cheaper, and old logs page nobody.
 LIVE_COMMIT = Pause(factor=4, longest_seconds=0.2)
 BACKLOG_COMMIT = Pause(factor=50, longest_seconds=30)
+REPLAY_COMMIT = Pause(factor=50, longest_seconds=60)
+# Of events, in all partitions together. Their facts cannot expire until they are committed, so this bounds memory.
+MOST_UNCOMMITTED_BYTES = 192 * 2**20
 CLUSTER_STEP = Pause(factor=10, longest_seconds=10)
 FLEET_STEP = Pause(factor=50, longest_seconds=60, shortest_seconds=2)
 _COUNTS_SECONDS = 3.0  # lines that can raise no alert wait this long, so that many share one step

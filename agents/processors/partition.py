@@ -9,7 +9,7 @@ from quorumwatch.agents.kafka import topics
 from quorumwatch.agents.kafka.broker import Broker
 from quorumwatch.agents.kafka.changelog import Changelog, claimed_layout
 from quorumwatch.agents.processors.base import Context, Processor, Step
-from quorumwatch.agents.processors.pacing import BACKLOG_COMMIT, LIVE_COMMIT
+from quorumwatch.agents.processors.pacing import MOST_UNCOMMITTED_BYTES
 from quorumwatch.agents.processors.rebuild import Replay, given_up
 from quorumwatch.agents.processors.records import records_of
 from quorumwatch.schemas.common import to_datetime
@@ -50,6 +50,7 @@ class AssignedPartition:
         self._next_offset: int | None = None
         self._acks: list[Callable[[], object]] = []
         self._committed_at = self._commit_cost = 0.0
+        self._uncommitted_bytes = 0
         # The topics that are published to. A key stays in its partition when a topic grows, and so keeps its order.
         self._layout: topics.Layout = {}
         self._republishing = False
@@ -69,16 +70,19 @@ class AssignedPartition:
         self._next_offset = max(expected, message.offset + 1)
         self.processor.add(message.value)
         self._acks.append(message.ack)
-        self.has_uncommitted, self.active_at = True, self._context.clock.seconds()
+        self.has_uncommitted = True
+        self._uncommitted_bytes += len(message.value)
+        self._note_progress()
 
     def commit_is_due(self, now: float) -> bool:
-        pause = BACKLOG_COMMIT if self.processor.in_backlog else LIVE_COMMIT
-        return self.has_uncommitted and now - self._committed_at >= pause.after(self._commit_cost)
+        is_full = self._uncommitted_bytes * self._context.partitions >= MOST_UNCOMMITTED_BYTES
+        has_waited = now - self._committed_at >= self.processor.commit_pause.after(self._commit_cost)
+        return self.has_uncommitted and (is_full or has_waited)
 
     async def commit(self, everything: bool = False) -> set[str]:
         """Make what is due durable, and return the published alerts' ids. A crash at any point loses nothing."""
         clock, changelog, published = self._context.clock, self._changelog, set[str]()
-        began, self.has_uncommitted = clock.cpu_seconds(), False
+        began, self.has_uncommitted, self._uncommitted_bytes = clock.cpu_seconds(), False, 0
         self._republish_if_needed()
         async for step in self.processor.steps(everything or self._republishing):
             # 1. Store the facts and the new revision numbers, so that no successor can use those again.

@@ -21,7 +21,7 @@ class Peak(NamedTuple):
     largest: tuple[int, ...]
 
 
-# A cache: for each store and signal, the peaks by the hash of their page.
+# A cache: for each store and signal, the peaks by the version of their page.
 _PEAKS: WeakKeyDictionary[FactStore, dict[str, dict[int, Peak]]] = WeakKeyDictionary()
 
 
@@ -62,7 +62,7 @@ class Measurements:
             return
         before, now = _PEAKS.setdefault(store, {}).get(signal.name, {}), {}
         for key in [key for key in store.pages if key[1] == signal.name]:
-            version = hash(store.pages[key])
+            version = store.pages.version_of(key)
             now[version] = peak = before.get(version) or _peak(store.pages.facts(key))
             yield key[0] * PAGE_MS, key[0] * PAGE_MS + store.window_ms - 1, peak
         _PEAKS[store][signal.name] = now

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from quorumwatch.schemas.event import Event
+from quorumwatch.streams.facts.compression import compress, decompress, original_bytes
 from quorumwatch.streams.facts.identity import IDENTITY_BYTES
 from quorumwatch.streams.facts.index import Fact, counted, event_without_lines, fact_of
 from quorumwatch.streams.facts.merging import merge_key, merged, with_worst_quotes
@@ -55,13 +56,8 @@ def _merged_page(events: list[Event], resolution_ms: int) -> list[Event]:
     return with_worst_quotes(events) if any(event.samples for event in events) else events
 
 
-_encode = msgspec.msgpack.Encoder().encode
+encode_page = msgspec.msgpack.Encoder().encode
 decode_page = msgspec.msgpack.Decoder(Page).decode
-
-
-def encode_page(page: Page) -> bytes:
-    """A copy, since the encoder's own result keeps up to half as much again in reserve."""
-    return bytes(memoryview(_encode(page)))
 
 
 @lru_cache(maxsize=2**14)
@@ -84,28 +80,32 @@ class PageTable(Mapping[PageKey, bytes]):
         self.changed: set[PageKey] = set()
         self.added: dict[PageKey, list[Event]] = {}
         self.total_bytes = 0
-        self._encoded: dict[PageKey, bytes] = {}
+        self._compressed: dict[PageKey, bytes] = {}
         self._facts: dict[PageKey, list[Fact]] = {}
 
     def __getitem__(self, key: PageKey) -> bytes:
-        return self._encoded[key]
+        return decompress(key[1], self._compressed[key])
 
     def __contains__(self, key: object) -> bool:
-        return key in self._encoded
+        return key in self._compressed
 
     def __iter__(self) -> Iterator[PageKey]:
-        return iter(self._encoded)
+        return iter(self._compressed)
 
     def __len__(self) -> int:
-        return len(self._encoded)
+        return len(self._compressed)
 
     def size_of(self, key: PageKey) -> int:
-        """About how much memory the page takes, in bytes."""
-        return len(self._encoded[key]) + _OVERHEAD_BYTES
+        """About how much memory the page takes if it does not compress, in bytes."""
+        return original_bytes(self._compressed[key]) + _OVERHEAD_BYTES
+
+    def version_of(self, key: PageKey) -> int:
+        """A number that changes when the page does."""
+        return hash(self._compressed[key])
 
     def facts(self, key: PageKey) -> list[Fact]:
         if key not in self._facts:
-            self._facts[key] = decode_page(self._encoded[key]).facts()
+            self._facts[key] = decode_page(self[key]).facts()
         return self._facts[key]
 
     def keep_decoded(self, wanted: Callable[[PageKey], bool]) -> None:
@@ -113,13 +113,13 @@ class PageTable(Mapping[PageKey, bytes]):
 
     def put(self, key: PageKey, encoded: bytes) -> None:
         self.delete(key)
-        self._encoded[key] = encoded
+        self._compressed[key] = compress(key[1], encoded)
         self.total_bytes += self.size_of(key)
 
     def grow(self, key: PageKey, encoded: bytes, events: list[Event]) -> None:
         """Replaces a page by one that has taken these events."""
         earlier = self.added.get(key) if key in self.changed else []
-        is_large = len(self._encoded.get(key, b"")) > _SMALL_BYTES
+        is_large = key in self and original_bytes(self._compressed[key]) > _SMALL_BYTES
         self.put(key, encoded)
         if is_large and earlier is not None:
             self.added[key] = earlier
@@ -129,9 +129,9 @@ class PageTable(Mapping[PageKey, bytes]):
         self.changed, self.added = set(), {}
 
     def delete(self, key: PageKey) -> None:
-        if key in self._encoded:
+        if key in self._compressed:
             self.total_bytes -= self.size_of(key)
-            del self._encoded[key]
+            del self._compressed[key]
         self._facts.pop(key, None)
         self.added.pop(key, None)
         self.changed.add(key)

@@ -8,6 +8,12 @@ from quorumwatch.schemas.event import Tick
 
 CLOCK_SLACK_MS = 60_000  # clocks that differ by less are taken to agree
 _TICKS_IN_A_ROUND = 3
+_BACKLOG_MS = 5000
+
+
+def in_backlog(read_to_ms: int | None, wall_ms: int) -> bool:
+    """Whether the watermark is so far behind that more input is sure to be waiting."""
+    return wall_ms - (read_to_ms or 0) > _BACKLOG_MS
 
 
 class Watermark:

@@ -13,7 +13,7 @@ from quorumwatch.streams.reports.totals import added
 from quorumwatch.streams.signals.spec import SignalSpec
 from quorumwatch.streams.state import forgetting
 from quorumwatch.streams.state.cached_findings import CachedFindings, refreshed, take_changed_windows
-from quorumwatch.streams.state.clock import Watermark
+from quorumwatch.streams.state.clock import Watermark, in_backlog
 from quorumwatch.streams.state.counters import provisional, update_counters
 from quorumwatch.streams.state.gauges import Gauges, bare_gauges, gauges_of
 from quorumwatch.streams.state.live_health import NEVER_HEARD, live_verdict, verdict_after_failure
@@ -105,6 +105,10 @@ class ClusterTracker:
         self._schedule = StepSchedule(urgent=True, view_is_wrong=True)
 
     @property
+    def is_live(self) -> bool:
+        return self._state.head.clock.live
+
+    @property
     def has_news(self) -> bool:
         """Whether an update has had an effect that is not yet stored."""
         return self._schedule.urgent or self._schedule.counts_changed
@@ -113,6 +117,7 @@ class ClusterTracker:
         """Moves the clock up to the watermark, and says whether a step is due."""
         clock = self._state.head.clock
         clock.tick(read_to_ms, wall_ms)
+        self._schedule.catching_up = not clock.live and in_backlog(read_to_ms, wall_ms)
         return self._schedule.step_is_due(clock.now_ms, wall_ms, for_counts)
 
     def step(self, wall_ms: int, output: Output) -> None:
@@ -165,7 +170,8 @@ class ClusterTracker:
 
     def _show_stub(self, wall_ms: int, output: Output) -> None:
         """Lists a cluster of the inventory as never heard, and takes any other off the page."""
-        if self._schedule.take_view(wall_ms, at_once=self._schedule.view_changed):
+        self._schedule.view_is_wrong |= self._schedule.view_changed
+        if self._schedule.take_view(wall_ms, at_once=False):
             output.views[self.name] = bare_view(self.name, self._labels, NEVER_HEARD) if self._is_listed else None
             self._state.head_changed = True  # so that a successor can take the view back if the inventory changes
         self._unconfirmed_gauges = bare_gauges(self._state, NEVER_HEARD) if self._is_listed else None

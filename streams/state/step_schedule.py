@@ -6,6 +6,7 @@ _HOUSEKEEPING_MS = 60_000
 _STALE_VIEW_STEP_MS = 30_000
 _VIEW_MS = 10_000
 _CALM_VIEW_MS = 45_000  # a view is costly, and most clusters write only routine lines
+_CATCH_UP_VIEW_MS = 300_000
 
 
 @dataclass(slots=True)
@@ -20,6 +21,10 @@ class StepSchedule:
     """More than a live cluster's routine lines have come since the last view."""
     view_is_wrong: bool = False
     """The published view may say something that no longer holds, so the next step replaces it."""
+    view_postponed: bool = False
+    """A view was due while the cluster was catching up. It is published as soon as that is over."""
+    catching_up: bool = False
+    """The cluster is not live, and the workers are in a backlog. Whatever it shows now is soon outdated."""
     due_ms: int | None = None
     """The log time at which the findings change by time alone."""
     stepped_wall_ms: int = 0
@@ -30,6 +35,7 @@ class StepSchedule:
         waited_ms = wall_ms - self.stepped_wall_ms
         return (
             self.urgent
+            or (self.view_postponed and not self.catching_up)
             or (self.due_ms is not None and self.due_ms <= now_ms)
             or (for_counts and self.counts_changed)
             or waited_ms >= (_STALE_VIEW_STEP_MS if self.view_changed else _HOUSEKEEPING_MS)
@@ -40,9 +46,12 @@ class StepSchedule:
 
     def take_view(self, wall_ms: int, at_once: bool) -> bool:
         """Whether this step publishes the view."""
-        has_waited = wall_ms - self.viewed_wall_ms >= (_VIEW_MS if self.view_soon else _CALM_VIEW_MS)
-        due = at_once or self.view_is_wrong or (self.view_changed and has_waited)
+        waited_ms = wall_ms - self.viewed_wall_ms
+        has_waited = waited_ms >= (_VIEW_MS if self.view_soon else _CALM_VIEW_MS)
+        wanted = at_once or self.view_postponed or (self.view_changed and has_waited)
+        self.view_postponed = wanted and self.catching_up and waited_ms < _CATCH_UP_VIEW_MS
+        due = self.view_is_wrong or (wanted and not self.view_postponed)
         if due:
-            self.view_changed = self.view_soon = self.view_is_wrong = False
+            self.view_changed = self.view_soon = self.view_is_wrong = self.view_postponed = False
             self.viewed_wall_ms = wall_ms
         return due

@@ -43,7 +43,7 @@ class ReadModel:
         self.rows: dict[str, ClusterRow] = {}
         self.fleet = FleetReport([], [])
         self.alerts = AlertIndex(self.inventory)
-        self.firing = self.alerts.firing
+        self.firing, self.first_ids = self.alerts.firing, self.alerts.first_ids
         self._reports: dict[str, bytes] = {}
 
     def cluster_json(self, cluster: str) -> bytes | None:
@@ -54,8 +54,8 @@ class ReadModel:
     def alert(self, alert_id: str) -> Alert | None:
         return self.alerts.get(alert_id)
 
-    def take_alert(self, value: bytes) -> None:
-        self.alerts.add(value, wall_ms())
+    def take_alert(self, value: bytes, first_id: str = "") -> None:
+        self.alerts.add(value, wall_ms(), first_id)
 
     def take_view(self, key: str, value: bytes | None) -> None:
         """A view with no value is of a cluster that was forgotten."""

@@ -20,6 +20,7 @@ class Stream:
         self.settings, self.wall_ms, self.inventory = settings_of(**settings), wall_ms, listed or {}
         self.reader = RecordReader(self.settings)
         self.rows, self.alerts, self.summaries, self.views = {}, [], [], {}
+        self.first_ids = {}
         self.restart()
 
     def restart(self):
@@ -55,6 +56,7 @@ class Stream:
             self.rows.pop(key, None) if value is None else self.rows.update({key: value})
         if published and rows_kept is None:
             self.alerts += output.alerts
+            self.first_ids |= output.first_ids
             self.summaries += output.summaries
             self.views |= output.views
             self.published(output)
@@ -95,7 +97,7 @@ class PagingStream(Stream):
 
     def published(self, output):
         for alert in output.alerts:
-            self.read_model.take_alert(msgspec.json.encode(alert))
+            self.read_model.take_alert(msgspec.json.encode(alert), output.first_ids.get(alert.id, ""))
         for key, view in output.views.items():
             self.read_model.take_view(key, view and msgspec.json.encode(view))
         self.select()

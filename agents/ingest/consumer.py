@@ -6,6 +6,7 @@ import re
 import secrets
 import time
 from collections import defaultdict
+from itertools import chain
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
@@ -94,9 +95,11 @@ class Ingest(ConsumerRebalanceListener):  # type: ignore[misc]
             fetched = await self._fetcher.fetch(_POLL_MS)
             began = time.monotonic()
             async with self._working:
-                sizes = [sum(len(batch.packed) for batch in batches) for batches in fetched.values()]
-                is_full = sum(sizes) > FETCH_BYTES / 2 or max(sizes, default=0) > self._fetch_size.partition_bytes / 2
-                await self._read(fetched)
+                sizes = [[len(batch.packed) for batch in batches] for batches in fetched.values()]
+                is_full = self._fetch_size.is_full(list(map(sum, sizes)))
+                hits = await self._read(fetched)
+                self._fetch_size.adjust(list(chain.from_iterable(sizes)), hits, self._partitions_behind)
+                set_partition_fetch_bytes(self.consumer, self._fetch_size.partition_bytes)
                 del fetched
                 # In a backlog, several fetches' events are sent together, since more of them then merge.
                 in_backlog = is_full and sum(self.lag.values()) > _BACKLOG_RECORDS
@@ -122,7 +125,8 @@ class Ingest(ConsumerRebalanceListener):  # type: ignore[misc]
     async def on_partitions_assigned(self, assigned: Any) -> None:
         log.info("Reading %d log partitions", len(assigned))
 
-    async def _read(self, fetched: dict[TopicPartition, list[Batch]]) -> None:
+    async def _read(self, fetched: dict[TopicPartition, list[Batch]]) -> int:
+        """Returns the number of hits."""
         counts = self._batch_reader.counts
         hits_before = counts["hits"]
         for partition, batches in fetched.items():
@@ -130,9 +134,7 @@ class Ingest(ConsumerRebalanceListener):  # type: ignore[misc]
                 if self._batch_reader.held >= _MOST_HELD:
                     await self._deliver()
             self._read_to[partition] = batches[-1].next_offset
-        batch_bytes = [len(batch.packed) for batches in fetched.values() for batch in batches]
-        self._fetch_size.adjust(batch_bytes, counts["hits"] - hits_before, self._partitions_behind)
-        set_partition_fetch_bytes(self.consumer, self._fetch_size.partition_bytes)
+        return counts["hits"] - hits_before
 
     async def _deliver(self) -> None:
         (updates, dead_letters), positions, self._read_to = self._batch_reader.take(), self._read_to, {}

@@ -16,6 +16,11 @@ class FetchSize:
         self.partition_bytes = 8 * _SMALLEST_SHARE_BYTES
         self._largest_batch_bytes = 0
 
+    def is_full(self, bytes_by_partition: list[int]) -> bool:
+        """Whether a fetch came so near its limits that more is likely to be waiting."""
+        largest = max(bytes_by_partition, default=0)
+        return sum(bytes_by_partition) > FETCH_BYTES / 2 or largest > self.partition_bytes / 2
+
     def adjust(self, batch_bytes: list[int], hits: int, partitions_behind: int) -> None:
         """Takes the sizes of a fetch's batches and the number of its hits, and sets the size of the next."""
         if not batch_bytes:

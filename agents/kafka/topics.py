@@ -54,6 +54,8 @@ class TopicInfo(NamedTuple):
 
 Layout = dict[str, TopicInfo]
 
+# On an alert that took the place of a firing one, and on that one: the id under which their page began.
+FIRST_ID_HEADER = "first-id"
 
 ALERTS = Topic("alerts", _UPSERTS)
 SUMMARIES = Topic("summaries", _UPSERTS)

@@ -29,19 +29,26 @@ class Notice(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=Tr
         return frozenset(self.labels.items())
 
     @property
-    def alert_id(self) -> str:
+    def first_id(self) -> str:
+        """The id of the alert with which this page began."""
         return self.labels.get("alert_id", "")
 
+    @property
+    def alert_id(self) -> str:
+        """The id of the alert that it stands for now."""
+        return self.annotations.get("current_id", self.first_id)
 
-def notice_of(alert: Alert, more_labels: dict[str, str], settings: Settings) -> Notice:
+
+def notice_of(alert: Alert, more_labels: dict[str, str], settings: Settings, first_id: str = "") -> Notice:
     """The alert's labels and annotations.
 
-    The cause is no label: a diagnosis that gets sharper must not page again.
+    The cause is no label: a diagnosis that gets sharper must not page again. Nor must an alert that late lines
+    give another id, so it is labelled with its `first_id`.
     """
     labels = more_labels | {
         "alertname": "Quorumwatch" + alert.kind.title().replace("_", ""),
         "source": SOURCE,
-        "alert_id": alert.id,
+        "alert_id": first_id or alert.id,
         "kind": alert.kind,
         "severity": alert.severity,
         "cluster": alert.clusters[0] if alert.kind == "fleet_outlier" and alert.clusters else alert.cluster,
@@ -59,6 +66,7 @@ def notice_of(alert: Alert, more_labels: dict[str, str], settings: Settings) -> 
         "clusters": _some(alert.clusters),
         "runbook_url": _runbook_url(alert, settings, page),
         "incident_url": link,
+        "current_id": first_id and alert.id,
         "revision": str(alert.revision),
     }
     return Notice(labels=_filled(labels), annotations=_filled(annotations), starts_at=alert.started_at, link=link)

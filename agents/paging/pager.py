@@ -50,11 +50,10 @@ class Pager:
             for replica in self._replicas:
                 tasks.create_task(self._watch_silences(session, replica))
             await self._wait_for_silences()
-            self._schedule.update(datetime.now(UTC))
             for replica in self._replicas:
                 tasks.create_task(self._take_over(session, replica))
                 tasks.create_task(self._keep_told(session, replica))
-            while True:
+            while True:  # `due` updates too, but is not called while a replica hangs
                 await asyncio.sleep(_TICK_SECONDS)
                 self._schedule.update(datetime.now(UTC))
 
@@ -70,7 +69,6 @@ class Pager:
                 warned = True
                 await asyncio.sleep(min(self._resend_seconds, _LONGEST_PAUSE_SECONDS))
             else:
-                self._schedule.update(datetime.now(UTC))
                 return
 
     async def _watch_silences(self, session: aiohttp.ClientSession, replica: Replica) -> None:

@@ -9,16 +9,19 @@ from quorumwatch.agents.paging.silences import Silence
 from quorumwatch.schemas.alert import Alert
 from quorumwatch.schemas.common import SEVERITIES
 from quorumwatch.schemas.settings import Settings
+from quorumwatch.streams.past.alert_filter import Inventory
 
 _SHARED_CAUSE = "fleet_shared_cause"
+_NONE: Mapping[str, str] = {}
 
 
 class Routing:
     """`silences` holds what each replica last listed."""
 
-    def __init__(self, settings: Settings, inventory: Mapping[str, Mapping[str, str]]) -> None:
+    def __init__(self, settings: Settings, inventory: Inventory, first_ids: Mapping[str, str] = _NONE) -> None:
         self.silences: dict[str, list[Silence]] = {}
         self._settings, self._labels = settings, ExportedLabels(settings, inventory)
+        self._first_ids = first_ids
 
     def notices(self, alerts: Mapping[str, Alert], now: datetime) -> dict[str, Notice]:
         """The notices to send, by alert id. A shared cause goes first, to be there when its incidents come."""
@@ -35,7 +38,7 @@ class Routing:
             labels["fleet_alert"] = alert.id
         elif fleet_alert and _stands_for(fleet_alert, alert):
             labels["fleet_alert"] = fleet_alert.id
-        return notice_of(alert, labels, self._settings)
+        return notice_of(alert, labels, self._settings, self._first_ids.get(alert.id, ""))
 
     def is_silenced(self, alert: Alert, now: datetime) -> bool:
         """Whether a fleet alert is to be held back because each of its clusters is silenced.

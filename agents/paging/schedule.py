@@ -14,6 +14,8 @@ from quorumwatch.schemas.settings import Settings
 # Alertmanager ends an alert that is not renewed in time. This outlasts a worker's restart, and three lost resends.
 _LEAST_LEASE = timedelta(minutes=5)
 _RESENDS_IN_A_LEASE = 4
+# An alert and the one that takes its place are in different partitions, so either can be read first.
+_WAIT_FOR_HEIR = timedelta(seconds=60)
 
 
 class Schedule:
@@ -21,12 +23,13 @@ class Schedule:
 
     def __init__(self, settings: Settings, read_model: ReadModel) -> None:
         self.notices: dict[Identity, Notice] = {}
-        self.routing = Routing(settings, read_model.inventory)
+        self.routing = Routing(settings, read_model.inventory, read_model.first_ids)
         self._settings, self._read_model = settings.alertmanager, read_model
         self._selection = Selection(settings, read_model)
         self._resend = timedelta(seconds=self._settings.resend_seconds)
         self._lease = max(_LEAST_LEASE, _RESENDS_IN_A_LEASE * self._resend)
         self._told: dict[str, dict[Identity, tuple[Notice, datetime]]] = {}
+        self._waiting_since: dict[Identity, datetime] = {}
 
     def adopt(self, held: Iterable[Notice]) -> None:
         """Take over what a replica holds from before this worker started, to go on with it or to end it.
@@ -40,8 +43,9 @@ class Schedule:
                 self.notices.setdefault(notice.identity, structs.replace(notice, ends_at=None))
 
     def update(self, now: datetime) -> None:
+        self._release_heirs()
         firing = self.routing.notices(self._selection.at(now), now)
-        notices = {notice.identity: notice for notice in firing.values()}
+        notices = self._waiting_for_heirs(now) | {notice.identity: notice for notice in firing.values()}
         for identity, notice in self.notices.items():
             if identity not in notices and now - (notice.ends_at or now) < self._lease:
                 notices[identity] = notice if notice.ends_at else self._ended(notice, firing.get(notice.alert_id), now)
@@ -69,6 +73,27 @@ class Schedule:
     def failed(self, replica: str) -> None:
         """A replica that was away may have restarted, and it keeps alerts only in memory."""
         self._told.pop(replica, None)
+
+    def _release_heirs(self) -> None:
+        """An alert that goes on with another's page is not held back."""
+        paged = {notice.first_id for notice in self.notices.values() if not notice.ends_at}
+        for alert_id in self._read_model.firing:
+            if self._read_model.first_ids.get(alert_id) in paged:
+                self._selection.release(alert_id)
+
+    def _waiting_for_heirs(self, now: datetime) -> dict[Identity, Notice]:
+        """The notices that go on firing for a while, since the alert that takes them over has not been read yet."""
+        waiting = {identity: notice for identity, notice in self.notices.items() if self._lacks_its_heir(notice)}
+        self._waiting_since = since = {identity: self._waiting_since.get(identity, now) for identity in waiting}
+        return {identity: notice for identity, notice in waiting.items() if now - since[identity] < _WAIT_FOR_HEIR}
+
+    def _lacks_its_heir(self, notice: Notice) -> bool:
+        first_ids = self._read_model.first_ids
+        if notice.ends_at or notice.alert_id not in first_ids:
+            return False
+        alert = self._read_model.alert(notice.alert_id)
+        heir_id = alert.superseded_by if alert else None
+        return bool(heir_id) and first_ids.get(heir_id or "") != notice.first_id
 
     def _ended(self, notice: Notice, heir: Notice | None, now: datetime) -> Notice:
         """Says why, since a receiver shows "resolved" even where the trouble goes on under other labels."""

@@ -137,11 +137,16 @@ class AssignedPartition:
 
     async def _disown_claim_of_deleted_topic(self) -> None:
         """A worker that had not yet noticed the changelog's deletion may have copied its claim to the new topic."""
-        name = self.processor.changelog.name(self._context.settings.topics)
-        current = self._context.layout[name]
-        if self._layout[name].id != current.id:
-            self._layout = self._layout | {name: current}
+        if self._note_if_replaced(self.processor.changelog.name(self._context.settings.topics)):
             await self._changelog.amend_claim(complete=False, layout=self._layout)
+
+    def _note_if_replaced(self, topic: str) -> bool:
+        """Whether the topic was deleted and created again since the claim was made. The layout then has the new one."""
+        current = self._context.layout[topic]
+        if self._layout[topic].id == current.id:
+            return False
+        self._layout = self._layout | {topic: current}
+        return True
 
     async def _first_layout(self) -> topics.Layout:
         """If this changelog was deleted, the other one still knows over how many partitions the keys are spread."""
@@ -155,9 +160,8 @@ class AssignedPartition:
         if committed is not None and committed < kept.start:
             lost = kept.start - committed
             context.status.lost(topic, lost, f"Kafka deleted {lost} records of {self} before they were read. {advice}")
-        if self._layout[topic].id != context.layout[topic].id:
+        if self._note_if_replaced(topic):
             context.status.lost(topic, 1, f"{self} was deleted, with any records that were not yet read. {advice}")
-            self._layout = self._layout | {topic: context.layout[topic]}
             await self._changelog.amend_claim(layout=self._layout)
 
     def _republish_if_needed(self) -> None:

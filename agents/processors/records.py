@@ -43,7 +43,10 @@ def records_of(step: Step, context: Context, layout: topics.Layout) -> Iterator[
         partition = (murmur2(raw) & 0x7FFFFFFF) % layout[name].partitions
         return Outgoing(name, raw, None if value is None else encode(value), partition)
 
-    yield from (keyed(topics.ALERTS, alert.id, alert) for alert in output.alerts)
+    for alert in output.alerts:
+        first_id = output.first_ids.get(alert.id)
+        headers = [(topics.FIRST_ID_HEADER, first_id.encode())] if first_id else None
+        yield keyed(topics.ALERTS, alert.id, alert)._replace(headers=headers)
     yield from (
         keyed(topics.SUMMARIES, f"{each.cluster}/{each.window_start:%FT%TZ}", each) for each in output.summaries
     )

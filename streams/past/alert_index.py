@@ -44,16 +44,20 @@ class AlertIndex:
 
     def __init__(self, inventory: Inventory, most_bytes: int = MOST_BYTES) -> None:
         self.firing: dict[str, Alert] = {}
+        self.first_ids: dict[str, str] = {}
+        """For an alert that took the place of a firing one, and for that one, the id under which their page began."""
         self._inventory, self._free_bytes, self._evicted = inventory, most_bytes, 0
         self._resolved: dict[str, OrderedDict[str, _Resolved]] = {rank: OrderedDict() for rank in _EVICTION_ORDER}
 
-    def add(self, record: bytes, now_ms: int) -> None:
+    def add(self, record: bytes, now_ms: int, first_id: str = "") -> None:
         """Takes a record of the alerts topic, in any order. Raises `msgspec.DecodeError` if it is no alert."""
         alert = _decode(record)
         known = self.firing.get(alert.id) or self._entry(alert.id)
         if known and alert.revision < known.revision:
             return
         self._remove(alert.id)
+        if first_id:
+            self.first_ids[alert.id] = first_id
         if alert.status == "firing":
             self.firing[alert.id] = alert
         else:
@@ -81,6 +85,7 @@ class AlertIndex:
 
     def _remove(self, alert_id: str) -> None:
         self.firing.pop(alert_id, None)
+        self.first_ids.pop(alert_id, None)
         for entries in self._resolved.values():
             if entry := entries.pop(alert_id, None):
                 self._free_bytes += entry.size

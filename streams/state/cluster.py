@@ -186,6 +186,7 @@ class ClusterTracker:
         alerts = linked(revisions.without_relapses(findings.alerts), head.fleet_links)
         revised = revisions.revise_alerts(alerts, moment.now_ms, head.meta.horizon_ms)
         output.alerts += revised  # first, so that a failure in the rest cannot hold an alert back
+        output.first_ids |= revisions.first_ids(revised)
 
         windows = take_changed_windows(state, findings, before, cached)
         summaries = summarise(self.name, state.facts, findings, cached.by_window, self._settings, self._labels, windows)

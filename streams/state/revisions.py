@@ -43,6 +43,8 @@ class AlertEntry(Struct, array_like=True, gc=False):
     firing: bool
     withdrawn: bool
     body: bytes
+    first_id: str = ""
+    """Where an alert took the place of a firing one, both have the id under which their page began."""
 
     def alert(self) -> Alert:
         return structs.replace(_decode_alert(zlib.decompress(self.body)), revision=self.revision)
@@ -141,6 +143,7 @@ class PublishedRevisions:
 
     def revise_alerts(self, current: list[Alert], now_ms: int, horizon_ms: int) -> list[Alert]:
         """The alerts to publish. One that is no longer found is resolved; before the horizon, it is then let go."""
+        fired = {alert_id: entry for alert_id, entry in self.alerts.items() if entry.firing}
         revised = [self._revise(alert, withdrawn=False) for alert in current]
         found = {alert.id for alert in current}
         for alert_id, entry in [item for item in self.alerts.items() if item[0] not in found]:
@@ -150,7 +153,24 @@ class PublishedRevisions:
             elif expired:
                 del self.alerts[alert_id]
                 self.changed_alerts.add(alert_id)
-        return [alert for alert in revised if alert]
+        changed = [alert for alert in revised if alert]
+        self._pass_on_first_ids(changed, fired)
+        return changed
+
+    def first_ids(self, alerts: list[Alert]) -> dict[str, str]:
+        """The first id of those of the alerts that have one."""
+        return {alert.id: first_id for alert in alerts if (first_id := self.alerts[alert.id].first_id)}
+
+    def _pass_on_first_ids(self, revised: list[Alert], fired: dict[str, AlertEntry]) -> None:
+        """An alert that takes the place of an equally severe one is the same page, unless it was a page already."""
+        heirs = {alert.id: alert for alert in revised if alert.status == "firing"}
+        for former in revised:
+            heir = heirs.get(former.superseded_by or "")
+            if heir is None or former.id not in fired or former.severity != heir.severity:
+                continue
+            if heir.id not in fired or fired[heir.id].alert().severity != heir.severity:
+                first_id = fired[former.id].first_id or former.id
+                self.alerts[heir.id].first_id = self.alerts[former.id].first_id = first_id
 
     def _revise(self, alert: Alert, withdrawn: bool) -> Alert | None:
         encoded, entry = _encode(structs.replace(alert, revision=0)), self.alerts.get(alert.id)
@@ -160,8 +180,9 @@ class PublishedRevisions:
             return None
         revision = max(entry.revision if entry else 0, self.floor) + 1
         firing, body = alert.status == "firing", zlib.compress(encoded, 1)
+        first_id = entry.first_id if entry and entry.withdrawn == withdrawn else ""
         self.alerts[alert.id] = AlertEntry(
-            revision, self._step, digest, to_ms(alert.started_at), firing, withdrawn, body
+            revision, self._step, digest, to_ms(alert.started_at), firing, withdrawn, body, first_id
         )
         self.changed_alerts.add(alert.id)
         return structs.replace(alert, revision=revision)

@@ -47,11 +47,12 @@ def migrated(key: str, stored: bytes) -> bytes:
 class Output:
     """What steps have produced. Store `rows` in order and wait for them; only then publish the rest.
 
-    A row or view of None is deleted.
+    A row or view of None is deleted. `first_ids` has the `AlertEntry.first_id` of the alerts that have one.
     """
 
     rows: Rows = field(default_factory=dict)
     alerts: list[Alert] = field(default_factory=list)
+    first_ids: dict[str, str] = field(default_factory=dict)
     summaries: list[Summary] = field(default_factory=list)
     views: dict[str, View | None] = field(default_factory=dict)
     forgotten: list[str] = field(default_factory=list)

@@ -103,9 +103,11 @@ class ClusterState:
 
 
 def take_alert_rows(owner: str, revisions: PublishedRevisions) -> Rows:
-    """The rows of the alerts that changed since the last call, without their version."""
-    changed, revisions.changed_alerts = revisions.changed_alerts, set()
-    return {
-        row_key(owner, "alert", id_): _encode(revisions.alerts[id_]) if id_ in revisions.alerts else None
-        for id_ in changed
-    }
+    """The rows of the alerts that changed since the last call, without their version.
+
+    Withdrawn ones come last, so that no crash can come between an alert's end and the row that has its first id.
+    """
+    changed = {id_: revisions.alerts.get(id_) for id_ in revisions.changed_alerts}
+    revisions.changed_alerts = set()
+    ordered = sorted(changed.items(), key=lambda item: item[1] is None or item[1].withdrawn)
+    return {row_key(owner, "alert", id_): _encode(entry) if entry else None for id_, entry in ordered}

@@ -28,10 +28,10 @@ class Worker:
         value = encode(FleetBatch(sent_ms=now_ms) if partition == FLEET else tick(now_ms - self.lag_ms))
         await self.assignment.put(partition, Message(next(self.offsets[partition]), value, lambda: None))
 
-    async def run(self, seconds, fed, every=2):
-        """At each step of the clock, gives a record to each of the `fed` partitions, and checks the progress."""
-        for _ in range(seconds // every):
-            self.broker.clock.now_ms += every * 1000
+    async def run(self, seconds, fed):
+        """Every two seconds, gives a record to each of the `fed` partitions, and checks the progress."""
+        for _ in range(seconds // 2):
+            self.broker.clock.now_ms += 2000
             others = asyncio.all_tasks()
             for partition in fed:
                 await self.put(partition)

@@ -4,6 +4,7 @@ from itertools import count
 
 import pytest
 
+from quorumwatch.agents.kafka.sender import encode
 from quorumwatch.agents.processors.fleet import FleetProcessor
 from quorumwatch.agents.processors.partition import LostRecords, Message
 from quorumwatch.schemas.event import EventBatch, FleetBatch, Tick
@@ -159,3 +160,33 @@ async def test_a_bug_in_the_fleet_is_counted_and_its_summaries_are_still_stored(
     successor = Owner(broker, FleetProcessor)
     await successor.work()
     assert [rank.cluster for rank in successor.partition.processor.tracker.report.ranking] == ["case"]
+
+
+async def in_a_backlog(scenario):
+    """An owner with uncommitted records and no tick, whose last commit was costly."""
+    broker = FakeBroker()
+    broker.clock.cpu_seconds = count(step=10).__next__
+    broker.send("events", events_of(scenario, NOW_MS))
+    owner = Owner(broker)
+    await owner.work()
+    broker.send("events", events_of(scenario, NOW_MS))
+    await owner.take()
+    return owner, broker
+
+
+@pytest.mark.parametrize(("age_seconds", "wait_seconds"), [(0, 30), (86_400, 60)], ids=["live", "old logs"])
+async def test_in_a_backlog_old_logs_wait_longer_for_a_commit_than_live_ones(age_seconds, wait_seconds):
+    owner, broker = await in_a_backlog(Scenario(founded=False).error(-age_seconds))
+    times = broker.clock.seconds() + wait_seconds - 1, broker.clock.seconds() + wait_seconds
+    assert [owner.partition.commit_is_due(now) for now in times] == [False, True]
+
+
+async def test_a_commit_is_due_as_soon_as_too_much_waits_for_it(monkeypatch):
+    scenario = Scenario(founded=False).error(-86_400)
+    record_bytes = len(encode(events_of(scenario, NOW_MS)))
+    monkeypatch.setattr("quorumwatch.agents.processors.partition.MOST_UNCOMMITTED_BYTES", 2 * record_bytes)
+    owner, broker = await in_a_backlog(scenario)
+    assert not owner.partition.commit_is_due(broker.clock.seconds())
+    broker.send("events", events_of(scenario, NOW_MS))
+    await owner.take()
+    assert owner.partition.commit_is_due(broker.clock.seconds())

@@ -27,3 +27,10 @@ def test_the_share_always_holds_the_largest_batch_that_was_ever_seen():
     size.adjust([KIB], 15_000, 64)
     size.adjust([], 0, 64)
     assert size.partition_bytes >= 900 * KIB
+
+
+@pytest.mark.parametrize(
+    ("sizes", "expected"), [([], False), ([100 * KIB] * 6, False), ([200 * KIB], True), ([100 * KIB] * 50, True)]
+)
+def test_a_fetch_is_full_past_half_of_its_own_limit_or_a_partitions(sizes, expected):
+    assert FetchSize().is_full(sizes) == expected

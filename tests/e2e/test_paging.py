@@ -111,7 +111,7 @@ async def test_a_worker_pages_for_a_live_incident_and_resolves_it_with_a_replica
             await produce(
                 broker.bootstrap, f"{name}-logs", quorum_loss("replayed", datetime.now(UTC) - timedelta(hours=5))
             )
-            # In order, as live lines come. If its first lines came last, the alert could get another id.
+            # In order, so that the page's label is the alert's last id.
             await produce(broker.bootstrap, f"{name}-logs", quorum_loss("live", datetime.now(UTC)), partition=0)
             page = await webhook.got("firing", cluster="live", severity="critical")
             alert_id = page["labels"]["alert_id"]

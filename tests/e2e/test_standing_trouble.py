@@ -59,3 +59,32 @@ async def test_a_crash_loop_pages_and_a_quorum_loss_keeps_firing_after_its_logs_
     alerts = (await newest(broker.bootstrap, f"{name}.alerts")).values()
     (dead,) = (each for each in alerts if (each["cluster"], each["kind"]) == ("dead", "etcd_incident"))
     assert (dead["status"], [each["severity"] for each in dead["ongoing"]]) == ("firing", ["critical"])
+
+
+async def test_an_outage_whose_first_lines_come_last_pages_once(broker, name, tmp_path):
+    pages, now = Pages(), datetime.now(UTC)
+
+    def without_leader(start, end):
+        story = Scenario(start=now).lost(start, "m0", "m1", "m2").campaign(start, end, "m0", "m1", "m2")
+        return [line.record("dead") for line in story.lines]
+
+    async with pages.receiving() as config:
+        with Alertmanager(tmp_path / "alertmanager", config) as alertmanager:
+            settings = settings_for(broker.bootstrap, name, alertmanager={"urls": [alertmanager.url]})
+            with Worker(tmp_path / "worker", settings):
+                await produce(broker.bootstrap, f"{name}-logs", without_leader(-40, 0), partition=0)
+
+                def it_pages():
+                    assert pages.started["dead"]
+
+                await eventually(it_pages)
+                [first] = alertmanager.alerts()
+                await produce(broker.bootstrap, f"{name}-logs", without_leader(-400, -40), partition=0)
+
+                def the_same_page_stands_for_another_id():
+                    [held] = alertmanager.alerts()
+                    assert held["labels"] == first["labels"]
+                    assert held["annotations"].get("current_id") not in (None, held["labels"]["alert_id"])
+
+                await eventually(the_same_page_stands_for_another_id)
+    assert pages.started["dead"] == 1

@@ -73,3 +73,22 @@ def test_a_step_that_fails_loses_no_alert_and_does_not_leave_the_cluster_ok(part
     assert [(alert.status, alert.severity) for alert in stream.newest()] == [("firing", "critical")]
     assert sum(each["leaderless_seconds"] for each in stream.newest_summaries()) == 28
     assert stream.views["case"].cluster.alerts == stream.newest()
+
+
+def test_the_view_of_old_logs_waits_for_the_end_of_a_backlog_but_their_alerts_do_not():
+    stream = Stream().feed(story().error(-90_000).lines).wait(1, caught_up=False)
+    stream.feed(story().error(-89_000).lines).wait(60, caught_up=False)
+    assert (len(stream.newest()), len(stream.views["case"].cluster.alerts)) == (2, 1)
+    assert len(stream.wait(1).views["case"].cluster.alerts) == 2
+
+
+def test_the_view_of_old_logs_is_renewed_in_a_backlog_that_lasts():
+    stream = Stream().feed(story().error(-90_000).lines).wait(1, caught_up=False)
+    stream.feed(story().error(-89_000).lines).wait(60, caught_up=False).wait(240, caught_up=False)
+    assert len(stream.views["case"].cluster.alerts) == 2
+
+
+def test_the_view_of_a_live_cluster_does_not_wait_in_a_backlog():
+    stream = Stream().feed(story().routine(0).lines).wait(1, caught_up=False)
+    stream.feed(story().error(1).lines).wait(1, caught_up=False)
+    assert len(stream.views["case"].cluster.alerts) == 1

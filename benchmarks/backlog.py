@@ -10,6 +10,8 @@ from benchmarks.tables import machine, print_table
 from benchmarks.usage import MIB
 from harness.kafka import KafkaBroker
 
+_SCRAPE_SECONDS = 60  # Prometheus's default
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.backlog", description=__doc__)
@@ -22,7 +24,7 @@ def main() -> None:
         options = Options(Path(folder), 1, frozenset(), "lz4", 100)
         with (
             KafkaBroker(options.folder / "broker", fast_jvm=True) as broker,
-            holding(broker, history, options) as (_, _, cost),
+            holding(broker, history, options, _SCRAPE_SECONDS) as (_, _, cost),
         ):
             print_table(
                 f"A first start on {arguments.days} days of {history.clusters:,} clusters",

@@ -12,7 +12,7 @@ from benchmarks.options import Options
 from benchmarks.shipping import Feed
 from benchmarks.tables import print_table, progress
 from benchmarks.usage import MIB, PeakMemory, resident_bytes
-from benchmarks.worker import MeasuredWorker
+from benchmarks.worker import SCRAPE_SECONDS, MeasuredWorker
 from harness.errors import HarnessError
 from harness.kafka import KafkaBroker
 from quorumwatch.schemas.settings import Settings
@@ -42,7 +42,9 @@ class Cost(NamedTuple):
 
 
 @contextmanager
-def holding(broker: KafkaBroker, history: History, options: Options) -> Iterator[tuple[MeasuredWorker, Feed, Cost]]:
+def holding(
+    broker: KafkaBroker, history: History, options: Options, scrape_seconds: float = SCRAPE_SECONDS
+) -> Iterator[tuple[MeasuredWorker, Feed, Cost]]:
     """A new worker that has counted all of a history which ends now."""
     progress(f"{history}: {history.lines:,} hits")
     shape = Shape(history.clusters, 1, history.hits_per_minute / 60, int((time.time() - history.minutes * 60) * 1000))
@@ -52,7 +54,7 @@ def holding(broker: KafkaBroker, history: History, options: Options) -> Iterator
         idle, idle_bytes = worker.read_at_lull(), resident_bytes(pid)
         with PeakMemory(pid) as memory:
             feed.fill_to(history.lines)
-            done = until_counted(worker.process, worker.read_at_lull, feed.corpus)
+            done = until_counted(worker.process, lambda: worker.read_at_lull(scrape_seconds), feed.corpus)
         held_bytes = resident_bytes(pid)
         yield (
             worker,

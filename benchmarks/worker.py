@@ -16,7 +16,7 @@ _RECORDS = re.compile(r"^quorumwatch_records_total (\S+)", re.MULTILINE)
 _COUNTER = re.compile(rf'^quorumwatch_({"|".join(COUNTED)})_total{{cluster="([^"]+)"}} (\S+)', re.MULTILINE)
 _IDLE_SHARE = 0.25
 _LOOK_SECONDS = 0.5
-_LONGEST_BLIND_SECONDS = 10
+SCRAPE_SECONDS = 10
 
 
 class MeasuredWorker(Worker):
@@ -33,9 +33,9 @@ class MeasuredWorker(Worker):
         counts = Counter({(cluster, name): int(float(value)) for name, cluster, value in _COUNTER.findall(text)})
         return Reading(int(float(_RECORDS.findall(text)[0])), +counts, cpu, at)
 
-    def read_at_lull(self) -> Reading:
-        """A scrape costs the worker CPU, so wait until it is nearly idle, or for ten seconds: a usual interval."""
-        deadline, busy = time.monotonic() + _LONGEST_BLIND_SECONDS, runnable_seconds(self.process.pid)
+    def read_at_lull(self, interval_seconds: float = SCRAPE_SECONDS) -> Reading:
+        """A scrape costs the worker CPU, so wait until it is nearly idle, or for a usual interval between scrapes."""
+        deadline, busy = time.monotonic() + interval_seconds, runnable_seconds(self.process.pid)
         while time.monotonic() < deadline:
             time.sleep(_LOOK_SECONDS)
             before, busy = busy, runnable_seconds(self.process.pid)

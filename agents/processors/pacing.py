@@ -18,7 +18,7 @@ class Pause:
 # Live, an alert must not wait. In a backlog, larger commits are cheaper, and old logs page nobody.
 LIVE_COMMIT = Pause(factor=4, longest_seconds=0.2)
 BACKLOG_COMMIT = Pause(factor=50, longest_seconds=30)
-REPLAY_COMMIT = Pause(factor=50, longest_seconds=60)
+REPLAY_COMMIT = Pause(factor=100, longest_seconds=180)
 # Of events, in all partitions together. Their facts cannot expire until they are committed, so this bounds memory.
 MOST_UNCOMMITTED_BYTES = 192 * 2**20
 CLUSTER_STEP = Pause(factor=10, longest_seconds=10)

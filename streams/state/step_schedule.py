@@ -6,7 +6,7 @@ _HOUSEKEEPING_MS = 60_000
 _STALE_VIEW_STEP_MS = 30_000
 _VIEW_MS = 10_000
 _CALM_VIEW_MS = 45_000  # a view is costly, and most clusters write only routine lines
-_CATCH_UP_VIEW_MS = 300_000
+_CATCH_UP_VIEW_MS = 900_000
 
 
 @dataclass(slots=True)

@@ -174,7 +174,7 @@ async def in_a_backlog(scenario):
     return owner, broker
 
 
-@pytest.mark.parametrize(("age_seconds", "wait_seconds"), [(0, 30), (86_400, 60)], ids=["live", "old logs"])
+@pytest.mark.parametrize(("age_seconds", "wait_seconds"), [(0, 30), (86_400, 180)], ids=["live", "old logs"])
 async def test_in_a_backlog_old_logs_wait_longer_for_a_commit_than_live_ones(age_seconds, wait_seconds):
     owner, broker = await in_a_backlog(Scenario(founded=False).error(-age_seconds))
     times = broker.clock.seconds() + wait_seconds - 1, broker.clock.seconds() + wait_seconds

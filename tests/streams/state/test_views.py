@@ -84,7 +84,7 @@ def test_the_view_of_old_logs_waits_for_the_end_of_a_backlog_but_their_alerts_do
 
 def test_the_view_of_old_logs_is_renewed_in_a_backlog_that_lasts():
     stream = Stream().feed(story().error(-90_000).lines).wait(1, caught_up=False)
-    stream.feed(story().error(-89_000).lines).wait(60, caught_up=False).wait(240, caught_up=False)
+    stream.feed(story().error(-89_000).lines).wait(60, caught_up=False).wait(840, caught_up=False)
     assert len(stream.views["case"].cluster.alerts) == 2
 
 

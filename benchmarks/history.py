@@ -11,7 +11,7 @@ from benchmarks.corpus.records import Shape
 from benchmarks.options import Options
 from benchmarks.shipping import Feed
 from benchmarks.tables import print_table, progress
-from benchmarks.usage import MIB, PeakMemory, resident_bytes
+from benchmarks.usage import MIB, peak_resident_bytes, resident_bytes
 from benchmarks.worker import SCRAPE_SECONDS, MeasuredWorker
 from harness.errors import HarnessError
 from harness.kafka import KafkaBroker
@@ -52,15 +52,10 @@ def holding(
     with MeasuredWorker(feed, options) as worker:
         pid = worker.process.pid
         idle, idle_bytes = worker.read_at_lull(), resident_bytes(pid)
-        with PeakMemory(pid) as memory:
-            feed.fill_to(history.lines)
-            done = until_counted(worker.process, lambda: worker.read_at_lull(scrape_seconds), feed.corpus)
-        held_bytes = resident_bytes(pid)
-        yield (
-            worker,
-            feed,
-            Cost(done.cpu_seconds - idle.cpu_seconds, idle_bytes, held_bytes, max(held_bytes, memory.rss_bytes)),
-        )
+        feed.fill_to(history.lines)
+        done = until_counted(worker.process, lambda: worker.read_at_lull(scrape_seconds), feed.corpus)
+        cpu_seconds = done.cpu_seconds - idle.cpu_seconds
+        yield worker, feed, Cost(cpu_seconds, idle_bytes, resident_bytes(pid), peak_resident_bytes(pid))
 
 
 def full_fleet(broker: KafkaBroker, options: Options) -> None:
@@ -70,9 +65,8 @@ def full_fleet(broker: KafkaBroker, options: Options) -> None:
         killed_at = time.monotonic()
         worker.kill()
         worker.launch()
-        with PeakMemory(worker.process.pid) as memory:
-            recovered = _recovered(worker, feed)
-        seconds = recovered.at - killed_at
+        recovered = _recovered(worker, feed)
+        seconds, peak_bytes = recovered.at - killed_at, peak_resident_bytes(worker.process.pid)
     print_table(
         f"One worker with {history.clusters:,} clusters",
         f"Each cluster holds {history.minutes / 60:g} hours of history at {history.hits_per_minute} hits a minute:"
@@ -86,7 +80,7 @@ def full_fleet(broker: KafkaBroker, options: Options) -> None:
             ("CPU to read it", f"{cost.cpu_seconds:.1f} s"),
             ("Recovery", f"{seconds:.1f} s"),
             ("CPU to recover", f"{recovered.cpu_seconds:.1f} s"),
-            _memory_row("Peak memory while recovering", memory.rss_bytes),
+            _memory_row("Peak memory while recovering", peak_bytes),
         ],
     )
 

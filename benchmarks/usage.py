@@ -37,6 +37,12 @@ def resident_bytes(pid: int) -> int:
     return sum(process.memory_info().rss for process in _tree(pid))
 
 
+def peak_resident_bytes(pid: int) -> int:
+    """The kernel's own record of the most that one process has held, which misses no peak and costs it nothing."""
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return int(status["VmHWM"].split()[0]) * 1024
+
+
 class PeakMemory:
     """Samples a process tree while the `with` block runs. PSS counts a shared page once; summed RSS, in each sharer."""
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import aiohttp
 from prometheus_client import CollectorRegistry, Counter, Gauge
@@ -28,6 +28,8 @@ _BATCH = 64
 _SILENCES_SECONDS = 5
 _FIRST_SILENCES_SECONDS = 2
 _STALE_SECONDS = 3
+# A worker that has just lost Kafka still renews what fires. An end waits until that is over, or it would page again.
+_END_DELAY = timedelta(seconds=_STALE_SECONDS + 3)
 
 
 class Pager:
@@ -92,7 +94,8 @@ class Pager:
     async def _keep_told(self, session: aiohttp.ClientSession, replica: Replica) -> None:
         pause_seconds, trouble, probe_at = _TICK_SECONDS, "", 0.0
         while True:
-            due = self._schedule.due(replica.name, datetime.now(UTC))
+            now = datetime.now(UTC)
+            due = [each for each in self._schedule.due(replica.name, now) if not _has_just_ended(each, now)]
             # An empty delivery now and then shows a wrong URL or token before the night that it matters.
             if due or trouble or time.monotonic() >= probe_at:
                 try:
@@ -107,13 +110,13 @@ class Pager:
                         log.info("Delivering to %s again", replica.name)
                     pause_seconds, trouble, probe_at = _TICK_SECONDS, "", time.monotonic() + self._resend_seconds
                 self._up.labels(replica.name).set(not trouble)
-            await asyncio.sleep(max(pause_seconds, _STALE_SECONDS * self._is_stale()))
+            await asyncio.sleep(max(pause_seconds, _STALE_SECONDS * _is_stale(self._read_model.synced_at)))
 
     async def _deliver(self, session: aiohttp.ClientSession, replica: Replica, due: list[Notice]) -> None:
-        sent = self._sent.labels(replica.name)
+        sent, synced_at = self._sent.labels(replica.name), self._read_model.synced_at
         for first in range(0, len(due) or 1, _BATCH):
             batch = due[first : first + _BATCH]
-            if batch and self._is_stale():
+            if batch and _is_stale(synced_at):
                 # Another worker may know better, so this one only keeps alive what fires there.
                 held = {notice.identity for notice in await replica.held(session)}
                 batch = [notice for notice in batch if notice.identity in held and not notice.ends_at]
@@ -122,6 +125,11 @@ class Pager:
             self._schedule.delivered(replica.name, batch, now)
             sent.inc(len(batch))
 
-    def _is_stale(self) -> bool:
-        """Whether this worker has lost touch with Kafka, or was frozen."""
-        return time.monotonic() - self._read_model.synced_at > _STALE_SECONDS
+
+def _is_stale(synced_at: float) -> bool:
+    """Whether news from that moment is too old to act on, as when a worker has lost Kafka or was frozen."""
+    return time.monotonic() - synced_at > _STALE_SECONDS
+
+
+def _has_just_ended(notice: Notice, now: datetime) -> bool:
+    return notice.ends_at is not None and now - notice.ends_at < _END_DELAY

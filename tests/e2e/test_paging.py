@@ -266,6 +266,20 @@ async def test_a_worker_that_has_lost_kafka_renews_what_fires_and_starts_nothing
             await eventually(renewed)
 
 
+async def test_a_worker_that_has_just_lost_kafka_does_not_start_again_what_another_ends(tmp_path):
+    informed, cut_off = read_model_of({"id": "a"}), read_model_of({"id": "a"})
+    with Alertmanager(tmp_path, EXAMPLE.read_text()) as alertmanager:
+        async with paging(informed, alertmanager), paging(cut_off, alertmanager):
+            await holds(alertmanager, ("a", "warning", "active"))
+            cut_off.synced_at = time.monotonic()
+            ended = msgspec.structs.replace(informed.alert("a"), revision=2, status="resolved")
+            informed.take_alert(msgspec.json.encode(ended))
+            await holds(alertmanager)
+            for _ in range(30):
+                await asyncio.sleep(0.1)
+                assert alertmanager.alerts() == []
+
+
 async def test_no_input_inhibits_the_silence_of_every_cluster(tmp_path):
     with Alertmanager(tmp_path, EXAMPLE.read_text()) as alertmanager:
         no_input = [{"labels": {"alertname": "QuorumwatchNoInput", "alert_id": "input", "severity": "critical"}}]

@@ -78,7 +78,7 @@ class Assignment:
         ticking = [each.partition for each in self._queues.values() if each.partition.processor.source is topics.EVENTS]
         if now - max((each.active_at for each in ticking), default=now) > _IDLE_SECONDS:
             raise Stalled(f"no record has come from the events topic for {_IDLE_SECONDS} s")
-        # Faust can stop fetching one partition, without an error, if leaders move during a rebalance.
+        # Faust can stop fetching after a rebalance, without an error. Why is not known.
         for queue in self._queues.values():
             if queue.missed_ticks >= _MOST_MISSED_TICKS:
                 raise Stalled(f"no record comes from {queue.partition}, though they come from other partitions")

@@ -12,6 +12,7 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError
 
+from quorumwatch.agents.kafka.adapter.offsets_patch import report_failed_offset_fetches
 from quorumwatch.agents.kafka.oauth import TokenProvider
 from quorumwatch.schemas.settings import Kafka
 from quorumwatch.streams.errors import InputError
@@ -20,6 +21,8 @@ PASSWORD_VARIABLE = "QUORUMWATCH_KAFKA_PASSWORD"
 LARGEST_RECORD_BYTES = 2**22  # before compression; brokers refuse over 1 MB after it
 _CONNECT_SECONDS = 10
 _token_providers: dict[tuple[str, str], TokenProvider] = {}
+
+report_failed_offset_fetches()
 
 
 class Unreachable(InputError):

@@ -33,10 +33,10 @@ async def newest(bootstrap: str, topic: str) -> dict[str, Json]:
 
 
 def comparable(records: Iterable[Json]) -> list[Json]:
-    """Alerts or summaries without what depends on how the lines came: revisions, origins, and withdrawn alerts."""
+    """Alerts or summaries without what depends on how the lines came: revisions, origins, and withdrawn records."""
     kept = []
     for record in records:
-        if record.get("superseded_by") is None:
+        if record.get("superseded_by") is None and not record.get("withdrawn"):
             evidence = [
                 {key: value for key, value in each.items() if key != "origin"} for each in record.get("evidence", ())
             ]

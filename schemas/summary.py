@@ -21,7 +21,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     """One cluster's counts for one tumbling event-time window. An upsert, keyed by cluster and `window_start`.
 
     A window in which no known line was logged, not even etcd's routine compaction, has no summary:
-    it was not observed, which is not the same as zero.
+    it was not observed, which is not the same as zero. The exception is a window in the middle of an outage.
+    If late lines show that the outage had ended before it, its summary is published again, empty and `withdrawn`.
     """
 
     schema_version: int = SCHEMA_VERSION
@@ -39,3 +40,4 @@ class Summary(Struct, frozen=True, kw_only=True):
     incidents: list[IncidentRef] = []
     labels: dict[str, str] = {}
     performance: WindowPerformance | None = None
+    withdrawn: bool = False

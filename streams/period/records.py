@@ -41,6 +41,7 @@ class ClusterWindows:
         self._slow_ms_by_day: dict[date, int] = defaultdict(int)
         self._seconds: dict[date, int] = defaultdict(int)
         self._troubled: dict[int, tuple[date, Figures]] = {}
+        self._withdrawn: set[int] = set()
 
     def add(self, summary: Summary, day: date) -> None:
         seconds = max(int((summary.window_end - summary.window_start).total_seconds()), 1)
@@ -51,7 +52,11 @@ class ClusterWindows:
         self.slowest_request_ms = max([self.slowest_request_ms, *worst])
         if not revisions[slot] < summary.revision < 2**63:
             return
-        self._seconds[day] += seconds * (revisions[slot] < 0)
+        was_observed = revisions[slot] >= 0 and window not in self._withdrawn
+        self._seconds[day] += seconds * ((not summary.withdrawn) - was_observed)
+        self._withdrawn.discard(window)
+        if summary.withdrawn:
+            self._withdrawn.add(window)
         revisions[slot] = summary.revision
         slow_ms = round(performance.slow_seconds * 1000)
         self._slow_ms_by_day[day] += slow_ms - self._slow_ms[block][slot]

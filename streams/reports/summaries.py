@@ -98,6 +98,7 @@ def summarise(
                 counts=Counts(),
                 labels=labels_at(store, findings, inventory, (index + 1) * window_ms),
                 performance=window_performance(findings, index * window_ms, (index + 1) * window_ms),
+                withdrawn=not keys and index not in derived,
             ),
             store,
             keys,

@@ -72,6 +72,14 @@ class ClusterDay:
             self._note(slot, window)
         return True
 
+    def withdraw(self, slot: int, revision: int) -> bool:
+        """Makes a window unobserved again, unless a higher revision is held. Says whether anything changed."""
+        if not self.label_ids[slot] or revision < self.revisions[slot]:
+            return False
+        self._clear(slot)
+        self.last_slot = max((each for each, label_id in enumerate(self.label_ids) if label_id), default=0)
+        return True
+
     def observed(self, start: int, stop: int) -> int:
         ids = self.label_ids[start:stop]
         return len(ids) - ids.count(0)

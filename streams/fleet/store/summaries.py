@@ -17,6 +17,8 @@ _CLOCK_SLACK_SECONDS = 3600
 class SummaryStore:
     """Holds the highest revision of each window, so that order and repeats change nothing.
 
+    A withdrawn window leaves no trace, so it must follow its earlier revisions, as it does on the fleet topic.
+
     `changed_days` collects the days whose content changed. Whoever caches results empties it.
     """
 
@@ -32,6 +34,9 @@ class SummaryStore:
     def add(self, summary: Summary) -> None:
         second = int(summary.window_start.timestamp())
         day, slot = divmod(second // self._grid.window_seconds, self._grid.day_windows)
+        if summary.withdrawn:
+            self._withdraw(summary, day, slot)
+            return
         usable = second < _LAST_SECOND and 0 <= summary.revision < _MOST_REVISION
         row = self._row(summary.cluster, day) if usable else None
         if row is None:
@@ -85,6 +90,14 @@ class SummaryStore:
             if (last - end) * self._grid.window_seconds <= _CLOCK_SLACK_SECONDS:
                 end = last
         return end + 1
+
+    def _withdraw(self, summary: Summary, day: int, slot: int) -> None:
+        row = self.by_day.get(day, {}).get(summary.cluster)
+        if row and row.withdraw(slot, summary.revision):
+            self.changed_days.add(day)
+            self._unsaved.add((day, summary.cluster))
+            if not row.observed(0, self._grid.day_windows):
+                self._remove(summary.cluster, day)
 
     def _row(self, cluster: str, day: int) -> ClusterDay | None:
         days = self.by_cluster.get(cluster)

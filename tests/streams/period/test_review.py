@@ -68,6 +68,13 @@ def test_order_and_repeats_change_nothing():
     assert review(mixed) == review(CALM + TROUBLE)
 
 
+def test_a_withdrawn_window_counts_as_not_observed_in_any_order():
+    kept, undone = summary("east", 5), summary("east", 6, unplanned_elections=1)
+    withdrawn = replace(summary("east", 6), revision=undone.revision + 1, withdrawn=True)
+    assert review([kept, undone, withdrawn]) == review([withdrawn, kept, undone]) == review([kept])
+    assert review([kept, withdrawn, replace(undone, revision=withdrawn.revision + 1)]) == review([kept, undone])
+
+
 def test_a_cluster_that_was_not_heard_is_not_counted_as_well():
     report = review([*CALM, summary("gone", -3)], {"never": {"env": "prod"}})
     assert [(each.cluster, each.figures) for each in report.by_cluster[:2]] == [("gone", None), ("never", None)]

@@ -30,11 +30,11 @@ def test_no_revision_is_at_or_under_the_floor():
 
 
 def after_an_outage_that_late_lines_shortened():
-    """m0's return comes last, so until then it seems to have been away up to its line of two hours later."""
-    story = Scenario().trouble(0, "m0", REFUSED, "m1", "m2").elect(1, "m1", absent=["m0"]).routine(7200)
-    early = list(story.lines)
+    """The end of m0's restart comes last, so until then it seems to last up to m0's line of two hours later."""
+    story = Scenario().trouble(0, "m0", REFUSED, "m1", "m2").elect(1, "m1", absent=["m0"])
+    early = list(story.start(20, "m0", ready=False).routine(7200).lines)
     stream = Stream(START_MS + 86_400_000).feed(early).wait(1)
-    return stream.feed(story.start(20, "m0").lines[len(early) :]).wait(1), story
+    return stream.feed(story.sees(21, "m0").lines[len(early) :]).wait(1), story
 
 
 def test_windows_without_lines_are_withdrawn_when_their_outage_proves_shorter():

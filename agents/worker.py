@@ -17,9 +17,9 @@ from quorumwatch.agents.exported_labels import ExportedLabels
 from quorumwatch.agents.follower import Follower
 from quorumwatch.agents.ingest.batch_reader import BatchReader
 from quorumwatch.agents.kafka.broker import KafkaCluster
-from quorumwatch.agents.kafka.changelog import state_partitions
 from quorumwatch.agents.kafka.clients import Unreachable
 from quorumwatch.agents.kafka.sender import Deliveries
+from quorumwatch.agents.kafka.spread import state_partitions
 from quorumwatch.agents.kafka.status import denied_names
 from quorumwatch.agents.kafka.topic_watch import TopicReplaced, TopicsMissing, TopicWatch
 from quorumwatch.agents.metrics import Snapshot, WorkerCollector

@@ -21,9 +21,10 @@ from quorumwatch.agents.ingest.fetcher import LogFetcher
 from quorumwatch.agents.kafka.adapter.aiokafka_patch import consumed_to, set_partition_fetch_bytes, whole_batches
 from quorumwatch.agents.kafka.batches import Batch
 from quorumwatch.agents.kafka.clients import client_options
-from quorumwatch.agents.kafka.sender import Outgoing, Sender, encode, in_batches
+from quorumwatch.agents.kafka.sender import Sender, encode, in_batches
+from quorumwatch.agents.kafka.spread import events_record
 from quorumwatch.agents.kafka.status import KafkaStatus
-from quorumwatch.agents.kafka.topics import EVENTS, log_pattern
+from quorumwatch.agents.kafka.topics import log_pattern
 from quorumwatch.schemas.event import ClusterUpdate, EventBatch, Tick
 from quorumwatch.schemas.settings import Settings
 from quorumwatch.streams.state.partition import partition_of
@@ -141,9 +142,9 @@ class Ingest(ConsumerRebalanceListener):  # type: ignore[misc]
         by_partition: dict[int, list[ClusterUpdate]] = defaultdict(list)
         for update in updates:
             by_partition[partition_of(update.cluster, self._partitions)] += _small_enough(update)
-        now_ms, topic = wall_ms(), EVENTS.name(self._settings.topics)
+        now_ms = wall_ms()
         records = [
-            Outgoing(topic, None, value, partition)
+            events_record(self._settings.topics, value, partition, self._partitions)
             for partition, own in by_partition.items()
             for value in in_batches(own, lambda part: EventBatch(sent_ms=now_ms, updates=part))
         ]
@@ -195,8 +196,8 @@ class Ingest(ConsumerRebalanceListener):  # type: ignore[misc]
             len(self.consumer.partitions_for_topic(topic) or ()) for topic in self.consumer.subscription() or ()
         )
         tick = Tick(self._name, len(owned), total, min(times) if times and len(times) == len(owned) else None)
-        value, topic = encode(EventBatch(sent_ms=now_ms, tick=tick)), EVENTS.name(self._settings.topics)
-        await self._sender.deliver(Outgoing(topic, None, value, index) for index in range(self._partitions))
+        value, count = encode(EventBatch(sent_ms=now_ms, tick=tick)), self._partitions
+        await self._sender.deliver(events_record(self._settings.topics, value, index, count) for index in range(count))
 
 
 def _small_enough(update: ClusterUpdate) -> list[ClusterUpdate]:

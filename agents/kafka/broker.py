@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AsyncExitStack
 from typing import NamedTuple, Protocol
 
-from aiokafka import TopicPartition
+from aiokafka import ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError, OutOfOrderSequenceNumber, ProducerFenced
 
 from quorumwatch.agents.kafka.adapter.aiokafka_patch import producer_identity, set_producer_identity
@@ -60,6 +60,9 @@ class Broker(Protocol):
     def read(self, partition: TopicPartition, start: int = 0) -> AsyncIterator[Stored]:
         """The records that the partition holds now, from `start` on."""
 
+    async def last_records(self, partitions: list[TopicPartition]) -> list[Stored]:
+        """The last record of each partition that holds any, perhaps with some that were written meanwhile."""
+
     async def committed(self, group: str, partition: TopicPartition) -> int | None:
         """The group's committed offset, if it has one."""
 
@@ -81,7 +84,13 @@ class KafkaCluster:
     async def read(self, partition: TopicPartition, start: int = 0) -> AsyncIterator[Stored]:
         async with connected(new_reader(self._kafka), self._kafka) as reader:
             async for record in read_to_end(reader, [partition], {partition: start}):
-                yield Stored(record.offset, record.key, record.value, record.headers, record.timestamp)
+                yield _stored(record)
+
+    async def last_records(self, partitions: list[TopicPartition]) -> list[Stored]:
+        async with connected(new_reader(self._kafka), self._kafka) as reader:
+            first, end = await reader.beginning_offsets(partitions), await reader.end_offsets(partitions)
+            last = {each: end[each] - 1 for each in partitions if end[each] > first[each]}
+            return [_stored(record) async for record in read_to_end(reader, list(last), last)] if last else []
 
     async def committed(self, group: str, partition: TopicPartition) -> int | None:
         for _ in range(_COORDINATOR_ATTEMPTS - 1):
@@ -104,6 +113,10 @@ class KafkaCluster:
             set_producer_identity(producer, *identity)
         await stack.enter_async_context(connected(producer, self._kafka))
         return _KafkaWriter(Identity(*producer_identity(producer)), Sender(producer, self._deliveries), stack)
+
+
+def _stored(record: ConsumerRecord) -> Stored:
+    return Stored(record.offset, record.key, record.value, record.headers, record.timestamp)
 
 
 class _KafkaWriter:

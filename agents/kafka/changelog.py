@@ -17,10 +17,9 @@ from msgspec import structs
 
 from quorumwatch.agents.kafka import topics
 from quorumwatch.agents.kafka.broker import Broker, Fenced, Identity, Writer
-from quorumwatch.agents.kafka.changelog_format import PARTITIONS_HEADER, Claim, Contents, Parts, is_claim
+from quorumwatch.agents.kafka.changelog_format import Claim, Contents, Parts, is_claim
 from quorumwatch.agents.kafka.sender import Outgoing
-from quorumwatch.schemas.settings import Topics
-from quorumwatch.streams.errors import InputError
+from quorumwatch.agents.kafka.spread import spread_header
 from quorumwatch.streams.state.rows import Rows
 
 LAST_EPOCH = 2**15 - 2
@@ -42,7 +41,7 @@ class Changelog:
     ) -> None:
         self.claim = Claim()
         self._broker, self._partition, self._on_read = broker, partition, on_read
-        self._headers = [(PARTITIONS_HEADER, b"%d" % state_partitions)]
+        self._headers = [spread_header(state_partitions)]
         self._writer: Writer | None = None
         self._parts = Parts()
         self._end = 0
@@ -120,22 +119,3 @@ async def claimed_layout(broker: Broker, changelog: str) -> topics.Layout:
         if is_claim(record):
             contents.add(record)
     return contents.claim.layout
-
-
-async def state_partitions(broker: Broker, names: Topics, existing: dict[str, int]) -> int:
-    """How many partitions the clusters are spread over: those that the events topic had when state was first stored.
-
-    `existing` gives each topic's partitions today.
-    """
-    events, changelog = topics.EVENTS.name(names), topics.CHANGELOG.name(names)
-    count = existing[events]
-    for name in {changelog, topics.FLEET_CHANGELOG.name(names)} & existing.keys():
-        first = TopicPartition(name, 0)
-        async for record in broker.read(first, max(0, (await broker.offsets(first)).stop - 1)):
-            count = int(dict(record.headers).get(PARTITIONS_HEADER, count))
-    for name in (events, changelog):
-        if existing.get(name, count) < count:
-            raise InputError(
-                f"{name} has {existing[name]} partitions, and the state needs {count}; add partitions to it"
-            )
-    return count

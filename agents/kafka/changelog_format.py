@@ -7,12 +7,11 @@ import msgspec
 from msgspec import Struct
 
 from quorumwatch.agents.kafka.broker import Stored
+from quorumwatch.agents.kafka.spread import SPREAD_HEADER
 from quorumwatch.agents.kafka.topics import Layout
 from quorumwatch.streams.errors import InputError
 from quorumwatch.streams.state.rows import Rows
 
-# On every record: how many partitions of the events topic hold state.
-PARTITIONS_HEADER = "partitions"
 # No key of the state starts with two newlines, and no value with a zero.
 _CLAIM_KEY, _PART_KEY, _IN_PARTS = "\n\nclaim\n", "\n\npart\n", b"\0"
 # A release without the fence reads this as a newer state format, and so refuses the partition.
@@ -93,7 +92,7 @@ class Contents:
         if record.key is None:
             return
         key = record.key.decode()
-        self._from_before_the_fence |= PARTITIONS_HEADER not in dict(record.headers)
+        self._from_before_the_fence |= SPREAD_HEADER not in dict(record.headers)
         if record.value is None:
             self.stored.pop(key, None)
         elif not is_claim(record):

@@ -9,6 +9,7 @@ from aiokafka.partitioner import murmur2
 
 from quorumwatch.agents.kafka import topics
 from quorumwatch.agents.kafka.sender import Outgoing, encode, in_batches
+from quorumwatch.agents.kafka.spread import events_record, spread_header
 from quorumwatch.agents.processors.base import Context, Step
 from quorumwatch.schemas.event import EventBatch, FleetBatch
 from quorumwatch.streams.errors import InputError
@@ -38,15 +39,18 @@ def records_of(step: Step, context: Context, layout: topics.Layout) -> Iterator[
     """All that a step publishes. Keys are spread, as Kafka's clients do it, over the partitions in `layout`."""
     output, names, now_ms = step.output, context.settings.topics, context.clock.wall_ms()
 
-    def keyed(topic: topics.Topic, key: str, value: object) -> Outgoing:
+    def keyed(topic: topics.Topic, key: str, value: object, *headers: tuple[str, bytes]) -> Outgoing:
         name, raw = topic.name(names), key.encode()
-        partition = (murmur2(raw) & 0x7FFFFFFF) % layout[name].partitions
-        return Outgoing(name, raw, None if value is None else encode(value), partition)
+        spread = layout[name].partitions
+        partition = (murmur2(raw) & 0x7FFFFFFF) % spread
+        return Outgoing(
+            name, raw, None if value is None else encode(value), partition, [*headers, spread_header(spread)]
+        )
 
     for alert in output.alerts:
         first_id = output.first_ids.get(alert.id)
-        headers = [(topics.FIRST_ID_HEADER, first_id.encode())] if first_id else None
-        yield keyed(topics.ALERTS, alert.id, alert)._replace(headers=headers)
+        headers = [(topics.FIRST_ID_HEADER, first_id.encode())] if first_id else []
+        yield keyed(topics.ALERTS, alert.id, alert, *headers)
     yield from (
         keyed(topics.SUMMARIES, f"{each.cluster}/{each.window_start:%FT%TZ}", each) for each in output.summaries
     )
@@ -55,7 +59,7 @@ def records_of(step: Step, context: Context, layout: topics.Layout) -> Iterator[
         yield Outgoing(topics.FLEET.name(names), None, value, 0)
     if links := list(output.fleet_links.items()):
         for value in in_batches(links, lambda part: EventBatch(sent_ms=now_ms, fleet_links=dict(part))):
-            yield from (Outgoing(topics.EVENTS.name(names), None, value, index) for index in range(context.partitions))
+            yield from (events_record(names, value, index, context.partitions) for index in range(context.partitions))
 
 
 def _for_the_fleet(step: Step, now_ms: int) -> Iterator[bytes]:

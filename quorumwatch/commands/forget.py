@@ -4,9 +4,9 @@ import argparse
 
 from quorumwatch.agents.clock import wall_ms
 from quorumwatch.agents.kafka.broker import KafkaCluster
-from quorumwatch.agents.kafka.changelog import state_partitions
 from quorumwatch.agents.kafka.clients import connected, new_producer
-from quorumwatch.agents.kafka.sender import Deliveries, Outgoing, Sender, encode
+from quorumwatch.agents.kafka.sender import Deliveries, Sender, encode
+from quorumwatch.agents.kafka.spread import events_record, state_partitions
 from quorumwatch.agents.kafka.topics import EVENTS, list_topics
 from quorumwatch.commands import options
 from quorumwatch.schemas.event import ClusterUpdate, EventBatch
@@ -34,5 +34,6 @@ async def _forget(cluster: str, settings: Settings) -> None:
         raise InputError(f"there is no topic {topic}: no worker has run with this topics.prefix")
     partitions = await state_partitions(KafkaCluster(settings.kafka, Deliveries()), settings.topics, existing)
     batch = EventBatch(sent_ms=wall_ms(), updates=[ClusterUpdate(cluster, forget=True)])
+    record = events_record(settings.topics, encode(batch), partition_of(cluster, partitions), partitions)
     async with connected(new_producer(settings.kafka), settings.kafka) as producer:
-        await Sender(producer).deliver([Outgoing(topic, None, encode(batch), partition_of(cluster, partitions))])
+        await Sender(producer).deliver([record])

@@ -50,6 +50,9 @@ class FakeBroker:
         for record in self.logs[partition][max(start, self.starts[partition]) :]:
             yield record
 
+    async def last_records(self, partitions):
+        return [self.logs[each][-1] for each in partitions if await self.offsets(each)]
+
     async def committed(self, group, partition):
         return self.commits.get((group, partition))
 

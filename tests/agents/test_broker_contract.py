@@ -68,6 +68,13 @@ async def test_a_partition_gives_back_its_own_records_in_order(given, new_writer
     assert await given.broker.offsets(given.first) == range(2)
 
 
+async def test_the_last_records_are_those_of_the_partitions_that_hold_any(given, new_writer, name):
+    both = [given.first, given.second]
+    assert await given.broker.last_records(both) == []
+    await (await new_writer()).deliver([Outgoing(name, b"a", value, 1) for value in (b"1", b"2")])
+    assert [each.value for each in await given.broker.last_records(both)] == [b"2"]
+
+
 async def test_a_higher_epoch_fences_the_lower_in_each_partition_that_it_has_written_to(given, new_writer, name):
     old = await new_writer()
     await old.deliver([Outgoing(name, None, b"old", 0)])

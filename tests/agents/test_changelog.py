@@ -5,16 +5,14 @@ import pytest
 from aiokafka import TopicPartition
 
 from quorumwatch.agents.kafka.broker import Fenced
-from quorumwatch.agents.kafka.changelog import LAST_EPOCH, Changelog, state_partitions
-from quorumwatch.schemas.settings import Topics
-from quorumwatch.streams.errors import InputError
+from quorumwatch.agents.kafka.changelog import LAST_EPOCH, Changelog
 from tests.agents.fakes import Crash, FakeBroker
 
 PARTITION = TopicPartition("quorumwatch.changelog", 0)
 
 
-async def acquired(broker, partitions=1):
-    changelog = Changelog(broker, PARTITION, partitions)
+async def acquired(broker):
+    changelog = Changelog(broker, PARTITION, 1)
     return changelog, await changelog.acquire()
 
 
@@ -92,12 +90,3 @@ async def test_a_row_that_no_broker_would_take_is_stored_whole_through_any_crash
         assert kept == {b"\n\nclaim\n0"}
     broker.records_left = float("inf")
     assert (await acquired(broker))[1] == {"large": after}
-
-
-async def test_the_state_keeps_its_partitions_when_the_topics_grow():
-    broker, grown = FakeBroker(), {"quorumwatch.events": 12, "quorumwatch.changelog": 12}
-    assert await state_partitions(broker, Topics(), grown) == 12
-    await acquired(broker, partitions=3)
-    assert await state_partitions(broker, Topics(), grown) == 3
-    with pytest.raises(InputError, match="changelog has 1 partitions, and the state needs 3"):
-        await state_partitions(broker, Topics(), grown | {"quorumwatch.changelog": 1})

@@ -88,12 +88,14 @@ async def test_a_key_keeps_its_partition_when_its_topic_is_created_again_with_mo
     assert revisions(broker, "alerts") == [2]
 
 
-async def test_a_key_keeps_its_partition_when_its_topic_has_grown_and_the_changelog_is_deleted():
+@pytest.mark.parametrize("deleted", [["changelog"], ["changelog", "fleet-changelog"]])
+async def test_a_key_keeps_its_partition_when_its_topic_has_grown_and_changelogs_are_deleted(deleted):
     broker = with_an_incident()
     await Owner(broker).work()
     await Owner(broker, FleetProcessor).work()
     broker.layout["quorumwatch.alerts"] = TopicInfo("first", 1000)
-    broker.replace("changelog")
+    for suffix in deleted:
+        broker.replace(suffix)
     more_trouble(broker)
     await Owner(broker).work()
     first, rebuilt = revisions(broker, "alerts")

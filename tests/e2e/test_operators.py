@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.chaos.outages import outage_records
 from harness.kafka_operator import Operator
-from harness.outputs import newest, produce
+from harness.outputs import newest, produce, read_records
 from harness.web import answers
 from harness.worker import Worker, settings_for
 from tests.support import cli, eventually
@@ -144,3 +144,24 @@ async def test_with_more_partitions_and_no_changelog_every_cluster_keeps_its_ale
         assert standing not in await firing(broker)
 
     await eventually(forgotten)
+
+
+async def test_with_more_partitions_and_neither_changelog_no_alert_ends_or_moves(broker, worker, operator):
+    for suffix in ("alerts", "events"):
+        await operator.add_partitions(f"{NAME}.{suffix}", 2)
+    await until_firing(broker, worker, *[await outage(broker) for _ in range(6)])
+    before = await firing(broker)
+    worker.kill()
+    for suffix in ("changelog", "fleet-changelog"):
+        await operator.delete(f"{NAME}.{suffix}")
+    worker.launch()
+    await until_metric(worker, "kafka_problem", 1, problem="unused_partitions")
+
+    async def rebuilt():
+        after = await firing(broker)
+        assert after.keys() == before.keys()
+        assert all(after[cluster]["revision"] > alert["revision"] for cluster, alert in before.items())
+
+    await eventually(rebuilt)
+    places = {(record.key, record.partition) for record in await read_records(broker.bootstrap, ALERTS)}
+    assert len(places) == len(dict(places))

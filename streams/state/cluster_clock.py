@@ -46,7 +46,7 @@ class ClusterClock(LogClock):
         cluster_ms = min(arrival.read_ms, max([before_ms, *newest.values()]))
         for node, log_ms in newest.items():
             self.nodes.setdefault(node, NodeClock()).observe(log_ms, arrival, cluster_ms, thresholds.lag_seconds * 1000)
-            self.live = self.live or self.nodes[node].pace.is_steady
+            self.live = self.live or self.nodes[node].keeps_pace
         return redated(update, self.nodes, arrival)
 
     def follow(self, update: ClusterUpdate, trusted_ms: int, arrival: Arrival, settings: Settings) -> None:
@@ -69,7 +69,7 @@ class ClusterClock(LogClock):
 
     def tick(self, read_to_ms: int | None, wall_ms: int) -> None:
         """Moves the clock up to the watermark. Only a live cluster's goes back when its lines fall behind."""
-        if self.newest and (not self.judged.marks or self.judged.marks[-1][0] != self.newest.log_ms):
+        if self.newest and self.judged.newest_ms != self.newest.log_ms:
             self.judged.note(self.newest.log_ms, wall_ms)
         self.advance(read_to_ms or 0, self.held_back_ms, CLOCK_SLACK_MS if self.live else math.inf)
 
@@ -106,7 +106,7 @@ class ClusterClock(LogClock):
         arrived_ms = max([self.newest.arrived_ms, *(clock.arrived_ms for clock in self.nodes.values())])
         lags = [max(0, judged_ms - log_ms) / 1000 for log_ms, judged_ms in self.judged.marks]
         return LiveStatus(
-            current=self.live and (keeps_up or self.judged.is_steady),
+            current=self.live and (keeps_up or self.judged.is_steady()),
             last_arrival_at=to_datetime(arrived_ms),
             lag_seconds=lags[-1] if lags else None,
             skew_seconds={node or "unknown": each.skew_ms / 1000 for node, each in self.nodes.items() if each.skew_ms},

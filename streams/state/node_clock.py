@@ -10,6 +10,8 @@ from quorumwatch.streams.state.clock import CLOCK_SLACK_MS
 # A node that stays further behind its cluster is taken to have a wrong clock. It is under an hour, the step of zones.
 LONGEST_DELAY_MS = 50 * MINUTE_MS
 _LASTING_MINUTES = 3
+# Times that a node has shown before are from a clock that was set back, or are repeats, which keep a pace by chance.
+_REPEATED_TIME_TOLERANCE = 1 / 8
 
 
 class Arrival(NamedTuple):
@@ -26,6 +28,10 @@ class Pace(Struct, array_like=True):
 
     marks: list[tuple[int, int]] = []
 
+    @property
+    def newest_ms(self) -> int:
+        return self.marks[-1][0] if self.marks else 0
+
     def note(self, log_ms: int, wall_ms: int) -> bool:
         """Returns whether the log time has moved on."""
         last_log_ms, last_wall_ms = self.marks[-1] if self.marks else (0, 0)
@@ -36,14 +42,16 @@ class Pace(Struct, array_like=True):
             self.marks[-1:] = [(log_ms, wall_ms)]
         return log_ms > last_log_ms
 
-    @property
-    def is_steady(self) -> bool:
-        """Whether log time passes about as fast as wall time. In a replay or a backlog it runs far faster, or stops."""
+    def is_steady(self, tolerance: float = 1 / 2) -> bool:
+        """Whether log time passes about as fast as wall time. In a replay or a backlog it runs far faster, or stops.
+
+        The lines' lag may vary by `tolerance`, as a share of the time that the marks span.
+        """
         if len(self.marks) < _LASTING_MINUTES:
             return False
         span_ms = self.marks[-1][1] - self.marks[0][1]
         lags = [wall_ms - log_ms for log_ms, wall_ms in self.marks]
-        return span_ms >= 2 * MINUTE_MS and max(lags) - min(lags) <= span_ms / 2
+        return span_ms >= 2 * MINUTE_MS and max(lags) - min(lags) <= span_ms * tolerance
 
 
 class Streak(Struct, array_like=True):
@@ -77,9 +85,19 @@ class NodeClock(Struct, array_like=True):
     """How far its lines steadily trail the newest of the cluster."""
     late: Streak = field(default_factory=Streak)
     ahead: Streak = field(default_factory=Streak)
+    went_back_from_ms: int = 0
+    """The highest time, not in the future, after which a much older line came."""
+
+    @property
+    def keeps_pace(self) -> bool:
+        """Whether its lines come as they are written, whatever time they bear."""
+        may_be_repeats = any(log_ms <= self.went_back_from_ms for log_ms, _ in self.pace.marks)
+        return self.pace.is_steady(_REPEATED_TIME_TOLERANCE) if may_be_repeats else self.pace.is_steady()
 
     def observe(self, log_ms: int, arrival: Arrival, cluster_ms: int, most_lag_ms: float) -> None:
         """Takes the time of the node's newest line in an update, and the cluster's time at that moment."""
+        if log_ms + CLOCK_SLACK_MS < self.pace.newest_ms <= arrival.read_ms:
+            self.went_back_from_ms = max(self.went_back_from_ms, self.pace.newest_ms)
         if is_new := self.pace.note(log_ms, arrival.read_ms):
             self.arrived_ms = arrival.likely_ms
         if log_ms > arrival.read_ms + CLOCK_SLACK_MS:
@@ -117,7 +135,7 @@ class NodeClock(Struct, array_like=True):
     def _observe_past(self, log_ms: int, arrival: Arrival, behind_ms: int) -> None:
         if self.offset_ms < 0 and log_ms - self.offset_ms > arrival.read_ms + CLOCK_SLACK_MS:
             self.offset_ms = self.behind_ms = 0  # its clock was set, or its shipper is catching up
-        elif self.pace.is_steady:
+        elif self.keeps_pace:
             self.behind_ms = behind_ms
             if behind_ms <= LONGEST_DELAY_MS:
                 self.offset_ms = max(0, self.offset_ms)

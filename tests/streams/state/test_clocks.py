@@ -144,6 +144,24 @@ def test_a_replay_that_ends_in_an_outage_pages_nobody(age, stamped_by_its_lines)
     assert stream.pages == []
 
 
+@pytest.mark.parametrize("repeated", [(0, 57, 90), (0, 49, 100)])
+def test_repeats_that_trickle_in_neither_make_a_replay_live_nor_count_twice(repeated):
+    lines = {second: story().error(second - YEAR).lines for second in (*repeated, 100)}
+    stream = PagingStream().wait(1).feed([line for each in lines.values() for line in each])
+    stream.feed(story().routine(12 * HOUR - YEAR, "m1").lines).wait(MINUTE)
+    before = stream.newest_summaries()
+    for second in repeated:
+        stream.feed(lines[second]).wait(65)
+    idle(stream, 30 * MINUTE)
+    assert stream.newest_summaries() == before
+    assert stream.pages == []
+
+
+def test_a_clock_that_is_set_far_back_is_recognised_in_three_minutes():
+    stream = log_calmly(log_calmly(PagingStream(), 10), 3, m2=-8 * HOUR)
+    assert stream.gauges.live.skew_seconds == {"m2": -8 * HOUR}
+
+
 def test_a_calm_replay_is_not_ok():
     stream = PagingStream().feed(story().routine(-5 * HOUR).lines).wait(1)
     assert stream.gauges.health == report(stream).health == "unknown"

@@ -34,6 +34,8 @@ _SHORT_LIFE_PERIODS = 12
 _PERIODS_TO_A_BURST = 3
 # Clusters differ in the size of their bursts, so all peers together count as this many of a cluster's own.
 _PEER_BURSTS = 20
+# Each moment takes several rows of rates. All of a day's at once would take 200 MiB for 1,000 busy clusters.
+_MOMENTS_AT_ONCE = 4096
 
 
 class _Stretch(NamedTuple):
@@ -123,17 +125,28 @@ class MeasureScan:
         sums, periods = self._everyone.measures[:, measure], self._everyone.general[:, PERIODS]
         others, other_periods = sums.sum(0) - sums[place], periods.sum() - periods[place]
         peer_bursts = others * np.minimum(1, _PEER_BURSTS / np.maximum(others[:, [TROUBLED]], 1))
-        tails = peers.tails(episodes(recent.sums), recent.weighted)
-        rates = peers.rates_for(place)
-        own_rates = peers.updated(rates, episodes(history.sums), history.weighted, self._grid.day_periods)
+        by_peers, by_history = self._episode_p_values(peers, place, recent, history)
         standards: list[tuple[Against, Floats, Floats, Floats, Floats]] = [
-            ("peers", rates, peer_bursts, others, other_periods),
-            ("history", own_rates, peer_bursts + history.sums, history.sums, history.periods),
+            ("peers", by_peers, peer_bursts, others, other_periods),
+            ("history", by_history, peer_bursts + history.sums, history.sums, history.periods),
         ]
-        for against, weights, bursts, usual, usual_periods in standards:
-            p_value = _combined((weights * tails).sum(1), _size_p_value(recent.sums, bursts))
+        for against, episode_p_value, bursts, usual, usual_periods in standards:
+            p_value = _combined(episode_p_value, _size_p_value(recent.sums, bursts))
             p_value[usual_periods < recent.periods] = 1
             yield against, p_value, usual / np.maximum(usual_periods, 1)[:, None]
+
+    def _episode_p_values(
+        self, peers: Peers, place: Ints, recent: _Stretch, history: _Stretch
+    ) -> tuple[Floats, Floats]:
+        """The chance of so many episodes at each moment, going by the peers and by the cluster's own history."""
+        by_peers, by_history = np.empty(len(place)), np.empty(len(place))
+        for start in range(0, len(place), _MOMENTS_AT_ONCE):
+            part = slice(start, start + _MOMENTS_AT_ONCE)
+            tails = peers.tails(episodes(recent.sums[part]), recent.weighted[part])
+            rates = peers.rates_for(place[part])
+            own = peers.updated(rates, episodes(history.sums[part]), history.weighted[part], self._grid.day_periods)
+            by_peers[part], by_history[part] = (rates * tails).sum(1), (own * tails).sum(1)
+        return by_peers, by_history
 
 
 def _size_p_value(recent: Floats, usual: Floats) -> Floats:

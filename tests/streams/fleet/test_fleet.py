@@ -9,6 +9,7 @@ from quorumwatch.schemas.settings import FleetSettings
 from quorumwatch.schemas.summary import IncidentRef, Summary
 from quorumwatch.streams.errors import InputError
 from quorumwatch.streams.fleet import Fleet
+from quorumwatch.streams.fleet.outliers import by_measure
 
 DAY = 288
 POOL = range(6)
@@ -77,6 +78,13 @@ def test_a_cluster_far_from_its_own_history_is_an_outlier_among_noisy_peers():
     noise = [pair for cluster in range(2, 12) for pair in scattered([cluster], 15 * cluster, 0, 8 * DAY, cluster)]
     (alert,) = alerts(history(noise + scattered([1], 25, 7 * DAY, 8 * DAY), 12, 8 * DAY), "outlier")
     assert (alert.clusters, alert.details["against"]) == (["c01"], "history")
+
+
+def test_judging_a_few_moments_at_a_time_finds_the_same_outliers(monkeypatch):
+    summaries = history(scattered([1, 14, 29], 40) + scattered(range(30), 5, seed=2))
+    at_once = [each.summary for each in alerts(summaries, "outlier")]
+    monkeypatch.setattr(by_measure, "_MOMENTS_AT_ONCE", 7)
+    assert [each.summary for each in alerts(summaries, "outlier")] == at_once != []
 
 
 def test_incidents_that_each_show_in_another_measure_add_up_to_an_outlier():

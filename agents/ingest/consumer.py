@@ -22,7 +22,7 @@ from quorumwatch.agents.kafka.adapter.aiokafka_patch import consumed_to, set_par
 from quorumwatch.agents.kafka.batches import Batch
 from quorumwatch.agents.kafka.clients import client_options
 from quorumwatch.agents.kafka.sender import Sender, encode, in_batches
-from quorumwatch.agents.kafka.spread import events_record
+from quorumwatch.agents.kafka.spread import events_broadcast, events_record
 from quorumwatch.agents.kafka.status import KafkaStatus
 from quorumwatch.agents.kafka.topics import log_pattern
 from quorumwatch.schemas.event import ClusterUpdate, EventBatch, Tick
@@ -196,8 +196,8 @@ class Ingest(ConsumerRebalanceListener):  # type: ignore[misc]
             len(self.consumer.partitions_for_topic(topic) or ()) for topic in self.consumer.subscription() or ()
         )
         tick = Tick(self._name, len(owned), total, min(times) if times and len(times) == len(owned) else None)
-        value, count = encode(EventBatch(sent_ms=now_ms, tick=tick)), self._partitions
-        await self._sender.deliver(events_record(self._settings.topics, value, index, count) for index in range(count))
+        value = encode(EventBatch(sent_ms=now_ms, tick=tick))
+        await self._sender.deliver(events_broadcast(self._settings.topics, value, self._partitions))
 
 
 def _small_enough(update: ClusterUpdate) -> list[ClusterUpdate]:

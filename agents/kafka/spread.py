@@ -1,6 +1,6 @@
 """A topic's spread: how many of its partitions are in use. It stays the same when an operator adds partitions.
 
-Each of our records names it in a header, so it is known for as long as the topic holds a record.
+Events, changelog rows and keyed outputs name it in a header, so it is known while the topic holds a record.
 """
 
 from aiokafka import TopicPartition
@@ -23,10 +23,24 @@ def events_record(names: Topics, value: bytes, index: int, partitions: int) -> O
     return Outgoing(topics.EVENTS.name(names), None, value, index, [spread_header(partitions)])
 
 
-async def recorded_spread(broker: Broker, partitions: list[TopicPartition]) -> int | None:
+def events_broadcast(names: Topics, value: bytes, partitions: int) -> list[Outgoing]:
+    """The same record for each of those partitions."""
+    return [events_record(names, value, index, partitions) for index in range(partitions)]
+
+
+async def _recorded_spread(broker: Broker, partitions: list[TopicPartition]) -> int | None:
     """The spread that the last records of these partitions name, if any does."""
     named = (dict(record.headers).get(SPREAD_HEADER) for record in await broker.last_records(partitions))
     return min((int(each) for each in named if each and each.isdigit()), default=None)
+
+
+async def recorded_layout(broker: Broker, names: Topics, layout: topics.Layout) -> topics.Layout:
+    """The keyed outputs whose records name a spread, each with that many partitions."""
+    return {
+        name: layout[name]._replace(partitions=spread)
+        for name in (topic.name(names) for topic in topics.KEYED_OUTPUTS)
+        if (spread := await _recorded_spread(broker, topics.partitions_of(name, layout[name].partitions)))
+    }
 
 
 async def state_partitions(broker: Broker, names: Topics, existing: dict[str, int]) -> int:
@@ -37,7 +51,7 @@ async def state_partitions(broker: Broker, names: Topics, existing: dict[str, in
     events, changelog = topics.EVENTS.name(names), topics.CHANGELOG.name(names)
     count = existing[events]
     for name in (changelog, topics.FLEET_CHANGELOG.name(names), events):
-        if name in existing and (recorded := await recorded_spread(broker, [TopicPartition(name, 0)])):
+        if name in existing and (recorded := await _recorded_spread(broker, [TopicPartition(name, 0)])):
             count = recorded
             break
     for name in (events, changelog):

@@ -8,7 +8,7 @@ from aiokafka import TopicPartition
 from quorumwatch.agents.kafka import topics
 from quorumwatch.agents.kafka.broker import Broker
 from quorumwatch.agents.kafka.changelog import Changelog, claimed_layout
-from quorumwatch.agents.kafka.spread import recorded_spread
+from quorumwatch.agents.kafka.spread import recorded_layout
 from quorumwatch.agents.processors.base import Context, Processor, Step
 from quorumwatch.agents.processors.pacing import MOST_UNCOMMITTED_BYTES
 from quorumwatch.agents.processors.rebuild import Replay, given_up
@@ -16,8 +16,7 @@ from quorumwatch.agents.processors.records import records_of
 from quorumwatch.schemas.common import to_datetime
 from quorumwatch.streams.state.rows import Output
 
-_KEYED_OUTPUTS = (topics.ALERTS, topics.SUMMARIES, topics.VIEWS)
-_OUTPUTS = (*_KEYED_OUTPUTS, topics.FLEET)
+_OUTPUTS = (*topics.KEYED_OUTPUTS, topics.FLEET)
 _REFRESH_MS = 86_400_000  # so that retention never deletes the only record of an alert that still fires
 
 
@@ -154,12 +153,8 @@ class AssignedPartition:
         """If this changelog was deleted, the other one still knows each topic's spread, or else its records do."""
         names, layout = self._context.settings.topics, dict(self._context.layout)
         other = topics.FLEET_CHANGELOG if self.processor.changelog is topics.CHANGELOG else topics.CHANGELOG
-        if claimed := await claimed_layout(self._broker, other.name(names)):
-            return _no_wider(layout, claimed)
-        for name in (topic.name(names) for topic in _KEYED_OUTPUTS):
-            if spread := await recorded_spread(self._broker, topics.partitions_of(name, layout[name].partitions)):
-                layout[name] = layout[name]._replace(partitions=min(spread, layout[name].partitions))
-        return layout
+        before = await claimed_layout(self._broker, other.name(names))
+        return _no_wider(layout, before or await recorded_layout(self._broker, names, layout))
 
     async def _report_loss(self, committed: int | None, kept: range) -> None:
         topic, context = self._source.topic, self._context

@@ -9,7 +9,7 @@ from aiokafka.partitioner import murmur2
 
 from quorumwatch.agents.kafka import topics
 from quorumwatch.agents.kafka.sender import Outgoing, encode, in_batches
-from quorumwatch.agents.kafka.spread import events_record, spread_header
+from quorumwatch.agents.kafka.spread import events_broadcast, spread_header
 from quorumwatch.agents.processors.base import Context, Step
 from quorumwatch.schemas.event import EventBatch, FleetBatch
 from quorumwatch.streams.errors import InputError
@@ -59,7 +59,7 @@ def records_of(step: Step, context: Context, layout: topics.Layout) -> Iterator[
         yield Outgoing(topics.FLEET.name(names), None, value, 0)
     if links := list(output.fleet_links.items()):
         for value in in_batches(links, lambda part: EventBatch(sent_ms=now_ms, fleet_links=dict(part))):
-            yield from (events_record(names, value, index, context.partitions) for index in range(context.partitions))
+            yield from events_broadcast(names, value, context.partitions)
 
 
 def _for_the_fleet(step: Step, now_ms: int) -> Iterator[bytes]:

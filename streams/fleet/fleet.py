@@ -33,6 +33,13 @@ class Fleet:
     def forget(self, cluster: str) -> None:
         self._store.forget(cluster)
 
+    def expire_backlog(self, newest_ms: int) -> None:
+        """Lets old days go where no report does. It keeps a day more, since a report's time may trail the data."""
+        grid, store, kept_days = self._grid, self._store, 2 * self._baseline_days + 3
+        if len(store.by_day) > kept_days:
+            newest_day = min(newest_ms // grid.window_ms, store.end_window()) // grid.day_windows
+            store.expire(newest_day + 1 - kept_days)
+
     def report(self, now_ms: int | None = None) -> FleetReport:
         """The alerts and the ranking. Without `now_ms`, they cover all that is held, as of the end of the data.
 

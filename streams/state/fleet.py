@@ -81,6 +81,8 @@ class FleetTracker:
         """Stores what was added, even if it then raises. With `judge`, also publishes the findings if they are due."""
         read_to_ms, head = self.watermark.read_to_ms, self._head
         try:
+            if head.clock.newest:
+                self._fleet.expire_backlog(head.clock.newest.log_ms)
             if judge and read_to_ms is not None:
                 # A summary gives the time only to a window.
                 head.clock.advance(read_to_ms, jitter_ms=self._window_ms + CLOCK_SLACK_MS)

@@ -5,6 +5,8 @@ import time
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError, TopicAuthorizationFailedError
 
+from quorumwatch.agents.clock import wall_ms
+from quorumwatch.agents.ingest.alignment import Alignment
 from quorumwatch.agents.kafka.adapter.aiokafka_patch import reset_position
 from quorumwatch.agents.kafka.batches import Batch
 from quorumwatch.agents.kafka.status import KafkaStatus, denied_names
@@ -18,9 +20,16 @@ class LogFetcher:
     def __init__(self, consumer: AIOKafkaConsumer, start: str, status: KafkaStatus) -> None:
         self.denied: dict[str, float] = {}
         self._consumer, self._start, self._status = consumer, start, status
+        self._alignment = Alignment()
 
     async def fetch(self, timeout_ms: int) -> dict[TopicPartition, list[Batch]]:
         self._retry_denied()
+        fetched = await self._fetch(timeout_ms)
+        # Before anything is awaited, since the consumer then sends its next fetch.
+        self._align(fetched)
+        return fetched
+
+    async def _fetch(self, timeout_ms: int) -> dict[TopicPartition, list[Batch]]:
         try:
             fetched: dict[TopicPartition, list[Batch]] = await self._consumer.getmany(timeout_ms=timeout_ms)
             for topic in self.denied.keys() & {partition.topic for partition in fetched}:
@@ -35,6 +44,18 @@ class LogFetcher:
             for topic in denied_names(error):
                 self._deny(topic)
         return {}
+
+    def _align(self, fetched: dict[TopicPartition, list[Batch]]) -> None:
+        consumer = self._consumer
+        allowed = {each for each in consumer.assignment() if each.topic not in self.denied}
+        batch_times = {
+            partition: [batch.timestamp for batch in batches]
+            for partition, batches in fetched.items()
+            if partition in allowed and batches[-1].next_offset < consumer.highwater(partition)
+        }
+        held_back = self._alignment.held_back(batch_times, wall_ms()) & allowed
+        consumer.pause(*held_back)
+        consumer.resume(*allowed - held_back)
 
     async def _resume_at_oldest(self, partition: TopicPartition, offset: int) -> None:
         """Whatever `topics.start` says: the records that Kafka still holds have not been read."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from quorumwatch.streams.fleet.arrays import Flags, Ints
+from quorumwatch.streams.fleet.arrays import Flags, Ints, SmallInts
 from quorumwatch.streams.fleet.grid import Grid
 from quorumwatch.streams.fleet.store.cluster_day import ClusterDay, Labels
 from quorumwatch.streams.fleet.store.window_counts import MEASURES
@@ -27,7 +27,7 @@ class WindowMatrix:
     label_ids: Ints
     rows: Ints
     columns: Ints
-    counts: Ints
+    counts: SmallInts
     is_incident: Flags
     has_new_incident: Flags
 
@@ -90,7 +90,7 @@ def day_matrix(grid: Grid, day: int, held: Mapping[str, ClusterDay]) -> WindowMa
 
     rows = np.repeat(np.arange(len(days)), [len(each.troubled) for each in days])
     columns = np.frombuffer(b"".join(each.troubled for each in days), np.uint16).astype(np.int64)
-    counts = np.frombuffer(b"".join(each.counts for each in days), np.intc).astype(np.int64).reshape(-1, len(MEASURES))
+    counts = np.frombuffer(b"".join(each.counts for each in days), np.intc).reshape(-1, len(MEASURES))
     cells = rows * grid.day_windows + columns
     listed = [row * grid.day_windows + slot for row, each in enumerate(days) for slot in each.incidents]
     is_incident = (counts[:, 0] > 0) | np.isin(cells, listed)

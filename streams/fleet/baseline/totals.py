@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quorumwatch.streams.fleet.arrays import Flags, Floats, Ints
+from quorumwatch.streams.fleet.arrays import Flags, Floats, Ints, SmallInts
 from quorumwatch.streams.fleet.baseline.matrix import WindowMatrix
 from quorumwatch.streams.fleet.grid import Grid
 from quorumwatch.streams.fleet.store.window_counts import MEASURES
@@ -56,7 +56,7 @@ def day_totals(grid: Grid, matrix: WindowMatrix) -> Totals:
     return Totals(matrix.clusters, general.astype(np.float64), measures)
 
 
-def troubled_periods(grid: Grid, matrix: WindowMatrix, counts: Ints) -> tuple[Ints, Ints, Floats]:
+def troubled_periods(grid: Grid, matrix: WindowMatrix, counts: SmallInts) -> tuple[Ints, Ints, Floats]:
     """Row, period and the four sums wherever the count is above zero, sorted. `counts` is by troubled window."""
     width = matrix.label_ids.shape[1]
     order = np.argsort(matrix.rows, kind="stable")

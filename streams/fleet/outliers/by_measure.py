@@ -35,7 +35,7 @@ _PERIODS_TO_A_BURST = 3
 # Clusters differ in the size of their bursts, so all peers together count as this many of a cluster's own.
 _PEER_BURSTS = 20
 # Each moment takes several rows of rates. All of a day's at once would take 200 MiB for 1,000 busy clusters.
-_MOMENTS_AT_ONCE = 4096
+_CLUSTERS_AT_ONCE = 32
 
 
 class _Stretch(NamedTuple):
@@ -73,18 +73,12 @@ class MeasureScan:
     def hits(self, measure: int, exposure: WeightedPeriods) -> Iterator[OutlierHit]:
         grid = self._grid
         rows, periods, sums = troubled_periods(grid, self._matrix, self._counts[:, measure])
-        cells = rows * 2 * grid.day_periods + periods
         running = np.pad(sums.cumsum(0), ((1, 0), (0, 0)))
         peers = None
-        for days in _HORIZONS_IN_DAYS:
+        for days, starts, ends in self._moments(rows, periods):
             horizon = round(days * grid.day_periods)
-            starts = np.searchsorted(cells, cells - horizon + 1)
-            enough = np.arange(len(rows)) + 1 - starts >= _FEWEST_PERIODS
-            ends = np.flatnonzero(enough & (periods >= grid.day_periods))
-            if not len(ends):
-                continue
             peers = peers or Peers(exposure.whole, episodes(self._everyone.measures[:, measure]))
-            row, starts = rows[ends], starts[ends]
+            row = rows[ends]
             recent = running[ends + 1] - running[starts]
             history = self._older.measures[row, measure] + running[starts] - running[np.searchsorted(rows, row)]
             before = self._observed[row, periods[ends] + 1 - horizon]
@@ -117,6 +111,18 @@ class MeasureScan:
                         p_value=float(p_value[index]),
                     )
 
+    def _moments(self, rows: Ints, periods: Ints) -> Iterator[tuple[float, Ints, Ints]]:
+        """A horizon in days, and the first and last troubled period of each stretch, for a few clusters at a time."""
+        day_periods = self._grid.day_periods
+        cells = rows * 2 * day_periods + periods
+        for days in _HORIZONS_IN_DAYS:
+            starts = np.searchsorted(cells, cells - round(days * day_periods) + 1)
+            enough = np.arange(len(rows)) + 1 - starts >= _FEWEST_PERIODS
+            ends = np.flatnonzero(enough & (periods >= day_periods))
+            firsts = np.flatnonzero(np.diff(rows[ends], prepend=-1))
+            for part in np.split(ends, firsts[::_CLUSTERS_AT_ONCE])[1:]:
+                yield days, starts[part], part
+
     def _judge(
         self, peers: Peers, measure: int, row: Ints, recent: _Stretch, history: _Stretch
     ) -> Iterator[tuple[Against, Floats, Floats]]:
@@ -139,14 +145,10 @@ class MeasureScan:
         self, peers: Peers, place: Ints, recent: _Stretch, history: _Stretch
     ) -> tuple[Floats, Floats]:
         """The chance of so many episodes at each moment, going by the peers and by the cluster's own history."""
-        by_peers, by_history = np.empty(len(place)), np.empty(len(place))
-        for start in range(0, len(place), _MOMENTS_AT_ONCE):
-            part = slice(start, start + _MOMENTS_AT_ONCE)
-            tails = peers.tails(episodes(recent.sums[part]), recent.weighted[part])
-            rates = peers.rates_for(place[part])
-            own = peers.updated(rates, episodes(history.sums[part]), history.weighted[part], self._grid.day_periods)
-            by_peers[part], by_history[part] = (rates * tails).sum(1), (own * tails).sum(1)
-        return by_peers, by_history
+        tails = peers.tails(episodes(recent.sums), recent.weighted)
+        rates = peers.rates_for(place)
+        own = peers.updated(rates, episodes(history.sums), history.weighted, self._grid.day_periods)
+        return (rates * tails).sum(1), (own * tails).sum(1)
 
 
 def _size_p_value(recent: Floats, usual: Floats) -> Floats:

@@ -80,10 +80,10 @@ def test_a_cluster_far_from_its_own_history_is_an_outlier_among_noisy_peers():
     assert (alert.clusters, alert.details["against"]) == (["c01"], "history")
 
 
-def test_judging_a_few_moments_at_a_time_finds_the_same_outliers(monkeypatch):
+def test_judging_a_few_clusters_at_a_time_finds_the_same_outliers(monkeypatch):
     summaries = history(scattered([1, 14, 29], 40) + scattered(range(30), 5, seed=2))
     at_once = [each.summary for each in alerts(summaries, "outlier")]
-    monkeypatch.setattr(by_measure, "_MOMENTS_AT_ONCE", 7)
+    monkeypatch.setattr(by_measure, "_CLUSTERS_AT_ONCE", 7)
     assert [each.summary for each in alerts(summaries, "outlier")] == at_once != []
 
 

@@ -16,7 +16,8 @@ from quorumwatch.streams.state.storage import ClusterState
 class CachedFindings:
     """The alerts of a step, and each window's share of its findings.
 
-    The whole `findings` are as large as the rest of a cluster's state, so they are kept only while an alert fires.
+    The whole `findings` are as large as the rest of a cluster's state, so they are kept only while an alert fires,
+    and only if the caller has room for them.
     """
 
     findings: Findings | None
@@ -26,7 +27,7 @@ class CachedFindings:
 
 
 def refreshed(
-    before: CachedFindings | None, state: ClusterState, settings: Settings, moment: Moment
+    before: CachedFindings | None, state: ClusterState, settings: Settings, moment: Moment, may_keep: bool
 ) -> tuple[Findings, CachedFindings]:
     """Runs the engine, and reuses what still holds of `before`. Gives the findings, and what to keep of them."""
     last = before.findings if before and before.now_ms <= moment.now_ms and not state.facts.evidence_changed else None
@@ -37,7 +38,7 @@ def refreshed(
     else:
         by_window = derive(findings, settings.window_seconds * 1000, state.head.meta.horizon_ms)
     in_backlog = moment.latest_ms - moment.now_ms > CLOCK_SLACK_MS  # there, alerts go on firing as the clock stands
-    is_busy = not in_backlog and any(alert.status == "firing" for alert in findings.alerts)
+    is_busy = may_keep and not in_backlog and any(alert.status == "firing" for alert in findings.alerts)
     return findings, CachedFindings(findings if is_busy else None, findings.alerts, by_window, moment.now_ms)
 
 

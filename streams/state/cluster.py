@@ -24,12 +24,15 @@ from quorumwatch.streams.state.step_schedule import StepSchedule
 from quorumwatch.streams.state.storage import ClusterState, HeadRow
 from quorumwatch.streams.state.views import bare_view, view_of
 
+_BUSY_MS = 20_000  # a cluster that is stepped more rarely leaves the room for its findings to others
+
 
 class ClusterTracker:
     """Follows one cluster. Call `add` with updates, `step` when `wants_step`, and `confirm` once the output is out.
 
     `inventory` has its labels, and is None if the inventory does not list it.
     `gone` turns true when nothing of the cluster is left in the store.
+    Without `may_keep_findings`, a step keeps nothing decoded for the next, which is then slower.
     """
 
     def __init__(
@@ -44,6 +47,7 @@ class ClusterTracker:
         self.name = name
         self.gauges: Gauges | None = None
         self.gone = False
+        self.may_keep_findings = True
         self._signals, self._labels, self._is_listed = signals, inventory or {}, inventory is not None
         self._settings = settings.for_cluster(name, self._labels)
         self._thresholds = self._settings.thresholds
@@ -109,6 +113,10 @@ class ClusterTracker:
         return self._state.head.clock.live
 
     @property
+    def keeps_findings(self) -> bool:
+        return bool(self._cached and self._cached.findings)
+
+    @property
     def has_news(self) -> bool:
         """Whether an update has had an effect that is not yet stored."""
         return self._schedule.urgent or self._schedule.counts_changed
@@ -124,6 +132,7 @@ class ClusterTracker:
         """Judges the cluster, and adds what has changed to `output`. If it raises, call `store_facts`."""
         state, cached = self._state, self._cached
         self._unconfirmed_step = state.revisions.begin_step(wall_ms)
+        self.may_keep_findings &= wall_ms - self._schedule.stepped_wall_ms < _BUSY_MS
         self._schedule.begin_step(wall_ms)
         if self._asked_to_forget or (cached and forgetting.has_ended(state, cached.alerts, self._thresholds)):
             if self._asked_to_forget:  # a cluster that merely ended, as CI clusters do, stays in the fleet's history
@@ -181,7 +190,7 @@ class ClusterTracker:
         head, revisions = state.head, state.revisions
         moment = head.clock.review(head.meta.etcd_nodes, self._thresholds)
         moment = replace(moment, now_ms=max(moment.now_ms, self.retention.earliest_now_ms(state)))
-        findings, cached = refreshed(before, state, self._settings, moment)
+        findings, cached = refreshed(before, state, self._settings, moment, self.may_keep_findings)
         self._cached = cached
         alerts = linked(revisions.without_relapses(findings.alerts), head.fleet_links)
         revised = revisions.revise_alerts(alerts, moment.now_ms, head.meta.horizon_ms)
@@ -204,7 +213,7 @@ class ClusterTracker:
         self._unconfirmed_gauges = gauges_of(state, findings, alerts, verdict)
 
     def _store(self, output: Output) -> None:
-        self._state.facts.free_decoded(keep_indexed=bool(self._cached and self._cached.findings))
+        self._state.facts.free_decoded(keep_indexed=self.keeps_findings)
         revisions = self._state.revisions
         if self.gone or not (revisions.changed_alerts or revisions.changed_windows):
             self._unconfirmed_step = None

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from math import ceil
 from zlib import crc32
 
 from quorumwatch.schemas.event import EventBatch
@@ -16,6 +17,8 @@ from quorumwatch.streams.state.rows import SEPARATOR, migrated
 _TICKS_FRESH_MS = 5000
 # Facts older than the retention that all partitions together may hold. In memory they take a few times as much.
 _SPARE_BYTES = 48 * 2**20
+# Clusters of all partitions together that keep their findings between steps. That doubles a cluster's memory.
+_MOST_KEPT_FINDINGS = 100
 
 
 def partition_of(cluster: str, partitions: int) -> int:
@@ -80,12 +83,18 @@ class Clusters:
     def due(self, wall_ms: int, for_counts: bool = True) -> Iterator[ClusterTracker]:
         """The trackers to step now. Without `for_counts`, news that can change no alert is left to wait."""
         spare_bytes = sum(tracker.retention.spare_bytes for tracker in self.trackers.values())
+        room = ceil(_MOST_KEPT_FINDINGS / self._partitions) - sum(
+            each.keeps_findings for each in self.trackers.values()
+        )
         for tracker in list(self.trackers.values()):
             tracker.retention.short_of_memory = spare_bytes * self._partitions > _SPARE_BYTES
             if tracker.gone:
                 del self.trackers[tracker.name]
             elif tracker.wants_step(self.watermark.read_to_ms, wall_ms, for_counts):
+                room += tracker.keeps_findings
+                tracker.may_keep_findings = room > 0
                 yield tracker
+                room -= tracker.keeps_findings
 
     def _track(self, cluster: str, wall_ms: int) -> ClusterTracker:
         labels = self._inventory.get(cluster)

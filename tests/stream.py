@@ -46,8 +46,9 @@ class Stream:
 
         An exception of a type in `survives` is handled as a worker handles it.
         """
-        output, stepped = Output(), list(self.clusters.due(self.wall_ms))
-        for tracker in stepped:
+        output, stepped = Output(), []
+        for tracker in self.clusters.due(self.wall_ms):
+            stepped.append(tracker)
             try:
                 tracker.step(self.wall_ms, output)
             except survives:

@@ -81,7 +81,7 @@ class Clusters:
             tracker.republish()
 
     def due(self, wall_ms: int, for_counts: bool = True) -> Iterator[ClusterTracker]:
-        """The trackers to step now. Without `for_counts`, news that can change no alert is left to wait."""
+        """The trackers to step, each before the next. Without `for_counts`, news that can change no alert waits."""
         spare_bytes = sum(tracker.retention.spare_bytes for tracker in self.trackers.values())
         room = ceil(_MOST_KEPT_FINDINGS / self._partitions) - sum(
             each.keeps_findings for each in self.trackers.values()

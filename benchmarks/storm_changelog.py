@@ -43,7 +43,7 @@ def main() -> None:
             reader.add(record, "logs", (), lambda: (Origin(topic="logs", partition=0, offset=0), 0))
         clusters.add(EventBatch(sent_ms=wall_ms, updates=reader.take(), tick=Tick("reader", 1, 1, wall_ms)))
         for tracker in clusters.due(wall_ms):
-            tracker.step(wall_ms, output)
+            clusters.step(tracker, wall_ms, output)
             output.rows |= tracker.confirm()
         written += sum(len(key) + len(value or b"") for key, value in output.rows.items())
     gauges = clusters.trackers["case"].gauges

@@ -46,11 +46,10 @@ class Stream:
 
         An exception of a type in `survives` is handled as a worker handles it.
         """
-        output, stepped = Output(), []
-        for tracker in self.clusters.due(self.wall_ms):
-            stepped.append(tracker)
+        output, stepped = Output(), list(self.clusters.due(self.wall_ms))
+        for tracker in stepped:
             try:
-                tracker.step(self.wall_ms, output)
+                self.clusters.step(tracker, self.wall_ms, output)
             except survives:
                 tracker.store_facts(output)
         for key, value in list(output.rows.items())[:rows_kept]:

@@ -98,7 +98,7 @@ class ClusterProcessor(Processor):
         clock = self.clock
         began = clock.cpu_seconds()
         try:
-            tracker.step(now_ms, output)
+            self.clusters.step(tracker, now_ms, output)
         except Exception:
             log.exception("Could not evaluate the cluster %r", tracker.name)
             self._context.drops["internal_error"] += 1

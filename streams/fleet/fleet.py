@@ -35,10 +35,9 @@ class Fleet:
 
     def expire_backlog(self, newest_ms: int) -> None:
         """Lets old days go where no report does. It keeps a day more, since a report's time may trail the data."""
-        grid, store, kept_days = self._grid, self._store, 2 * self._baseline_days + 3
-        if len(store.by_day) > kept_days:
-            newest_day = min(newest_ms // grid.window_ms, store.end_window()) // grid.day_windows
-            store.expire(newest_day + 1 - kept_days)
+        kept_days = 2 * self._baseline_days + 3
+        if len(self._store.by_day) > kept_days:  # finding the end of the data takes a pass over every cluster
+            self._store.expire(self._first_judged_day(newest_ms) - self._baseline_days - 1)
 
     def report(self, now_ms: int | None = None) -> FleetReport:
         """The alerts and the ranking. Without `now_ms`, they cover all that is held, as of the end of the data.
@@ -48,12 +47,12 @@ class Fleet:
         grid, store = self._grid, self._store
         if not store.by_cluster:
             return FleetReport([], [])
-        now = end = store.end_window()
+        now = store.end_window()
         first_day, last_day = 0, None
         if now_ms is not None:
             now = now_ms // grid.window_ms
             last_day = (now + 1) // grid.day_windows
-            first_day = min(now, end) // grid.day_windows - self._baseline_days - 1
+            first_day = self._first_judged_day(now_ms)
             store.expire(first_day - self._baseline_days)
         found = self._daily.findings(first_day, last_day)
         cut_day = first_day if any(day < first_day for day in store.by_day) else None
@@ -76,3 +75,8 @@ class Fleet:
     def load_row(self, key: str, value: bytes) -> None:
         """Merges a saved row. Raises `InputError` for one of another format or window length."""
         self._store.load_row(key, value)
+
+    def _first_judged_day(self, now_ms: int) -> int:
+        """The oldest day that is judged at this time. Its baseline is the oldest that must be kept."""
+        newest_window = min(now_ms // self._grid.window_ms, self._store.end_window())
+        return newest_window // self._grid.day_windows - self._baseline_days - 1

@@ -32,7 +32,6 @@ class ClusterTracker:
 
     `inventory` has its labels, and is None if the inventory does not list it.
     `gone` turns true when nothing of the cluster is left in the store.
-    Without `may_keep_findings`, a step keeps nothing decoded for the next, which is then slower.
     """
 
     def __init__(
@@ -47,7 +46,6 @@ class ClusterTracker:
         self.name = name
         self.gauges: Gauges | None = None
         self.gone = False
-        self.may_keep_findings = True
         self._signals, self._labels, self._is_listed = signals, inventory or {}, inventory is not None
         self._settings = settings.for_cluster(name, self._labels)
         self._thresholds = self._settings.thresholds
@@ -128,11 +126,14 @@ class ClusterTracker:
         self._schedule.catching_up = not clock.live and in_backlog(read_to_ms, wall_ms)
         return self._schedule.step_is_due(clock.now_ms, wall_ms, for_counts)
 
-    def step(self, wall_ms: int, output: Output) -> None:
-        """Judges the cluster, and adds what has changed to `output`. If it raises, call `store_facts`."""
+    def step(self, wall_ms: int, output: Output, may_keep_findings: bool = True) -> None:
+        """Judges the cluster, and adds what has changed to `output`. If it raises, call `store_facts`.
+
+        Without `may_keep_findings`, it keeps nothing decoded for the next step, which is then slower.
+        """
         state, cached = self._state, self._cached
         self._unconfirmed_step = state.revisions.begin_step(wall_ms)
-        self.may_keep_findings &= wall_ms - self._schedule.stepped_wall_ms < _BUSY_MS
+        may_keep_findings &= wall_ms - self._schedule.stepped_wall_ms < _BUSY_MS
         self._schedule.begin_step(wall_ms)
         if self._asked_to_forget or (cached and forgetting.has_ended(state, cached.alerts, self._thresholds)):
             if self._asked_to_forget:  # a cluster that merely ended, as CI clusters do, stays in the fleet's history
@@ -148,7 +149,7 @@ class ClusterTracker:
             self.retention.expire_facts(state, wall_ms)
             expire_windows(state)
             expire_nodes(state, self._thresholds.forget_seconds * 1000)
-            self._judge(wall_ms, output)
+            self._judge(wall_ms, output, may_keep_findings)
         self._store(output)
 
     def store_facts(self, output: Output) -> None:
@@ -185,12 +186,12 @@ class ClusterTracker:
             self._state.head_changed = True  # so that a successor can take the view back if the inventory changes
         self._unconfirmed_gauges = bare_gauges(self._state, NEVER_HEARD) if self._is_listed else None
 
-    def _judge(self, wall_ms: int, output: Output) -> None:
+    def _judge(self, wall_ms: int, output: Output, may_keep_findings: bool) -> None:
         state, before = self._state, self._cached
         head, revisions = state.head, state.revisions
         moment = head.clock.review(head.meta.etcd_nodes, self._thresholds)
         moment = replace(moment, now_ms=max(moment.now_ms, self.retention.earliest_now_ms(state)))
-        findings, cached = refreshed(before, state, self._settings, moment, self.may_keep_findings)
+        findings, cached = refreshed(before, state, self._settings, moment, may_keep_findings)
         self._cached = cached
         alerts = linked(revisions.without_relapses(findings.alerts), head.fleet_links)
         revised = revisions.revise_alerts(alerts, moment.now_ms, head.meta.horizon_ms)

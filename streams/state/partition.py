@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from math import ceil
 from zlib import crc32
 
 from quorumwatch.schemas.event import EventBatch
@@ -12,7 +11,7 @@ from quorumwatch.streams.facts.pages import lines_in
 from quorumwatch.streams.signals.catalog import signals_of
 from quorumwatch.streams.state.clock import Watermark
 from quorumwatch.streams.state.cluster import ClusterTracker
-from quorumwatch.streams.state.rows import SEPARATOR, migrated
+from quorumwatch.streams.state.rows import SEPARATOR, Output, migrated
 
 _TICKS_FRESH_MS = 5000
 # Facts older than the retention that all partitions together may hold. In memory they take a few times as much.
@@ -41,6 +40,7 @@ class Clusters:
         self.refused_lines = 0
         self._settings, self._inventory, self._signals = settings, inventory, signals_of(settings)
         self._index, self._partitions, self._revision_floor = index, partitions, revision_floor
+        self._keeping_findings: set[ClusterTracker] = set()
 
     def load(self, rows: dict[str, bytes], wall_ms: int) -> None:
         """Takes the stored rows, and lists the inventory's clusters that have none. Call it once, before all else."""
@@ -81,20 +81,20 @@ class Clusters:
             tracker.republish()
 
     def due(self, wall_ms: int, for_counts: bool = True) -> Iterator[ClusterTracker]:
-        """The trackers to step, each before the next. Without `for_counts`, news that can change no alert waits."""
+        """The trackers to step. Without `for_counts`, news that can change no alert waits."""
         spare_bytes = sum(tracker.retention.spare_bytes for tracker in self.trackers.values())
-        room = ceil(_MOST_KEPT_FINDINGS / self._partitions) - sum(
-            each.keeps_findings for each in self.trackers.values()
-        )
         for tracker in list(self.trackers.values()):
             tracker.retention.short_of_memory = spare_bytes * self._partitions > _SPARE_BYTES
             if tracker.gone:
                 del self.trackers[tracker.name]
             elif tracker.wants_step(self.watermark.read_to_ms, wall_ms, for_counts):
-                room += tracker.keeps_findings
-                tracker.may_keep_findings = room > 0
                 yield tracker
-                room -= tracker.keeps_findings
+
+    def step(self, tracker: ClusterTracker, wall_ms: int, output: Output) -> None:
+        """Steps a tracker, which may keep its findings if the others leave room for them."""
+        others = {each for each in self._keeping_findings if each.keeps_findings and each is not tracker}
+        self._keeping_findings = others | {tracker}
+        tracker.step(wall_ms, output, may_keep_findings=len(others) < _MOST_KEPT_FINDINGS / self._partitions)
 
     def _track(self, cluster: str, wall_ms: int) -> ClusterTracker:
         labels = self._inventory.get(cluster)

@@ -64,22 +64,18 @@ def _partitions(incident: Incident, explained: set[str]) -> Iterator[Candidate]:
         return
     for member in sorted(culprits) or [""]:
         name = history.members.name(member) or "A member"
-        own = max((span for span in alone if span.member == member), key=_length, default=None)
+        own = max((span for span in alone if span.member == member), key=incident.alone_ms, default=None)
         if member in deposed:
             reason = f"{name} was running, but heard from no majority and stepped down, while the others elected."
             lines = [deposed[member]]
         elif own:
-            reason = f"{name} campaigned alone for {duration(_length(own))} while the others had a leader."
+            reason = f"{name} campaigned alone for {duration(incident.alone_ms(own))} while the others had a leader."
             lines = own.lines[:1] + own.lines[-1:]
         else:
             reason = f"Members that kept running lost touch with {name if member else 'each other'}."
             lines = alone[0].lines[:1] if alone else []
         sure = member in suspects and bool(timeouts)
         yield Candidate(member, "high" if sure else "medium" if member else "low", reason, lines + timeouts[:2])
-
-
-def _length(span: WithoutLeader) -> int:
-    return span.end_ms - span.start_ms
 
 
 def _was_alone(incident: Incident, span: WithoutLeader, explained: set[str]) -> bool:

@@ -62,7 +62,7 @@ def _overslept_elections(incident: Incident) -> Iterator[Candidate]:
 def _frozen_followers(incident: Incident) -> Iterator[Candidate]:
     """Peers time out, all at once, on a member that would have missed its leader and said so had it been running."""
     history = incident.history
-    unsteady = {span.member for span in incident.without_leader if span.end_ms - span.start_ms >= history.timeout_ms}
+    unsteady = {span.member for span in incident.without_leader if span.length_ms >= history.timeout_ms}
     for outage in incident.outages:
         member, timeouts = outage.member, outage.reported(*SILENT)
         together = {history.members.author(each) for each in timeouts if each.at_ms <= timeouts[0].at_ms + 1500}

@@ -29,6 +29,7 @@ Item = TypeVar("Item")
 # Calls that were in flight fail up to a request timeout later.
 _AFTERMATH_MS = 15_000
 _RUN_UP_MS = 10_000
+_TIMEOUTS_TO_NOTICE = 3  # members notice the loss of one leader up to this many election timeouts apart
 _span = attrgetter("start_ms", "end_ms")
 
 
@@ -84,8 +85,16 @@ class Incident:
     def alone_ms(self, span: WithoutLeader) -> int:
         """For how long a member had no leader while the cluster had one."""
         gaps = self._gaps_by_time.overlapping(span.start_ms, span.end_ms)
-        shared_ms = sum(min(gap.end_ms, span.end_ms) - max(gap.start_ms, span.start_ms) for gap in gaps)
-        return span.end_ms - span.start_ms - shared_ms
+        if gaps and self._lasted_as_for_the_others(span):
+            return 0
+        return span.length_ms - sum(min(gap.end_ms, span.end_ms) - max(gap.start_ms, span.start_ms) for gap in gaps)
+
+    def _lasted_as_for_the_others(self, span: WithoutLeader) -> bool:
+        """Whether the other members had no leader for about as long. A wrong clock changes no length."""
+        nearby = _starting_within(self.without_leader, span.start_ms - span.length_ms, span.end_ms, "start_ms")
+        lengths = [each.length_ms for each in nearby if each.member != span.member and each.end_ms >= span.start_ms]
+        slack_ms = min(_TIMEOUTS_TO_NOTICE * self.history.timeout_ms, span.length_ms / 10)
+        return bool(lengths) and abs(span.length_ms - min(lengths)) <= slack_ms
 
     @cached_property
     def outages(self) -> list[Outage]:

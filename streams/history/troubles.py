@@ -87,7 +87,7 @@ def _lost_members(history: EtcdHistory, thresholds: Thresholds) -> Iterator[Trou
         yield trouble(members.called(each.get("peer")), each.at_ms, each.last_ms, "is unhealthy")
     founding = [term.at_ms for term in history.terms if term.kind == "initial"]
     for span in history.without_leader:
-        is_long = span.end_ms - span.start_ms >= thresholds.member_lost_seconds * 1000
+        is_long = span.length_ms >= thresholds.member_lost_seconds * 1000
         is_alone = is_long and not span.ended and not history.is_leaderless
         is_founding = span.found and any(span.start_ms <= at_ms + 1000 and at_ms <= span.end_ms for at_ms in founding)
         if span.start or not is_founding:

@@ -32,6 +32,10 @@ class WithoutLeader:
     start: Fact | None = None
 
     @property
+    def length_ms(self) -> int:
+        return self.end_ms - self.start_ms
+
+    @property
     def campaigns(self) -> int:
         """Rounds, not lines: a pre-vote that succeeds is followed by the vote."""
         rounds = [each for each in self.lines if each.is_a(CAMPAIGN)]
@@ -90,7 +94,7 @@ def _raft_order(fact: Fact) -> tuple[int, float, int]:
 def _is_settling(span: WithoutLeader, facts: FactIndex, members: Members, thresholds: Thresholds) -> bool:
     if span.start is None:
         return False
-    waited_ms = span.end_ms - span.start_ms
+    waited_ms = span.length_ms
     if span.start.get("again") or not span.start.is_a(STARTED):
         return waited_ms < _REJOINING_MS
     if span.found and waited_ms < _LONGEST_FOUNDING_MS:

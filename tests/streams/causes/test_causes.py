@@ -1,5 +1,7 @@
 """The traps, one at a time."""
 
+import pytest
+
 from tests.scenario import Scenario
 
 
@@ -61,3 +63,30 @@ def test_peers_tell_a_crash_from_a_stop_without_the_members_own_log():
 
     assert blame(gone("unexpected EOF")) == ("member_crash", ["m2"])
     assert gone("EOF").alerts() == []
+
+
+def all_without_a_leader(lost_at, skews):
+    """Each member loses its leader at its own time, and all have one again at 300 s."""
+    story = Scenario()
+    for node, seconds in lost_at.items():
+        skew = skews.get(node, 0)
+        story.lost(seconds + skew, node).campaign(seconds + skew, 300 + skew, node)
+    story.term += 1
+    story.zap(300 + skews.get("m0", 0), "m0", "{m0} became leader at term 3")
+    for node in lost_at:
+        story.sees(300.01 + skews.get(node, 0), node)
+    return story
+
+
+@pytest.mark.parametrize("skew", [0, 3, -3, 45, -45, 120])
+@pytest.mark.parametrize("node", ["m0", "m1"])
+def test_a_wrong_clock_does_not_make_one_member_the_culprit_of_everyones_outage(node, skew):
+    alert = all_without_a_leader({"m0": 2, "m1": 1, "m2": 0}, {node: skew}).alert()
+    assert (alert.severity, alert.cause, alert.culprits) == ("critical", "unknown", [])
+    assert "out of touch" not in alert.summary
+
+
+def test_a_member_that_was_cut_off_before_the_quorum_was_lost_was_alone_until_then():
+    alert = all_without_a_leader({"m0": 40, "m2": 0}, {}).alert()
+    assert (alert.cause, alert.culprits) == ("network", ["m2"])
+    assert "m2 campaigned alone for 40.0 s while the others had a leader." in alert.reasoning

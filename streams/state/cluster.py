@@ -80,7 +80,7 @@ class ClusterTracker:
         if forgetting.is_stub(state):
             state.head.first_wall_ms, schedule.urgent, schedule.view_is_wrong = sent_ms, True, True
         dropped, arrival = sum(meta.dropped.values()), clock.arrival_of(update, sent_ms, watermark.read_to_ms)
-        update = clock.corrected(update, arrival, self._thresholds)
+        update = clock.corrected(update, arrival, meta.etcd_nodes, self._thresholds)
         facts.add(update)
         if (trusted_ms := facts.latest_ms) is not None:
             clock.follow(update, trusted_ms, arrival, self._settings)

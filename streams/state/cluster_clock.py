@@ -14,8 +14,10 @@ from quorumwatch.schemas.live import LiveStatus
 from quorumwatch.schemas.settings import Settings, Thresholds
 from quorumwatch.streams.alerts.spec import ClockProblem, Moment
 from quorumwatch.streams.durations import DAY_MS
+from quorumwatch.streams.signals.connections import CLOCK_DRIFT
 from quorumwatch.streams.state.clock import CLOCK_SLACK_MS, LogClock
 from quorumwatch.streams.state.node_clock import Arrival, NodeClock, Pace, Streak
+from quorumwatch.streams.state.peer_drift import apply_drift, drop_ended_drift
 from quorumwatch.streams.state.redating import newest_by_node, redated
 
 _MOST_MEMBERS, _MOST_OTHER_NODES = 64, 6
@@ -39,7 +41,9 @@ class ClusterClock(LogClock):
         earliest_ms = min(read_ms, max(self.read_to_ms, read_to_ms or 0))
         return Arrival(earliest_ms, max(earliest_ms, min(update.record_ms or read_ms, read_ms)), read_ms)
 
-    def corrected(self, update: ClusterUpdate, arrival: Arrival, thresholds: Thresholds) -> ClusterUpdate:
+    def corrected(
+        self, update: ClusterUpdate, arrival: Arrival, members: Collection[str], thresholds: Thresholds
+    ) -> ClusterUpdate:
         """Learns the nodes' clocks from an update, and gives it with the times of wrong clocks corrected."""
         newest = newest_by_node(update)
         before_ms = self.newest.log_ms + arrival.read_ms - self.newest.wall_ms if self.newest else 0
@@ -47,6 +51,11 @@ class ClusterClock(LogClock):
         for node, log_ms in newest.items():
             self.nodes.setdefault(node, NodeClock()).observe(log_ms, arrival, cluster_ms, thresholds.lag_seconds * 1000)
             self.live = self.live or self.nodes[node].keeps_pace
+        for node in newest:
+            drop_ended_drift(self.nodes[node], self.nodes)
+        for event in update.events:
+            if event.signal == CLOCK_DRIFT.name:
+                apply_drift(event, self.nodes, members)
         return redated(update, self.nodes, arrival)
 
     def follow(self, update: ClusterUpdate, trusted_ms: int, arrival: Arrival, settings: Settings) -> None:
@@ -81,7 +90,7 @@ class ClusterClock(LogClock):
             clock.end_streaks(silent_since_ms)
         arriving = {node: clock for node, clock in self.nodes.items() if clock.arrived_ms > silent_since_ms}
         watched = {node: clock for node, clock in arriving.items() if self.live and (node in members or not members)}
-        self.held_back_ms = max((each.behind_ms for each in watched.values() if each.offset_ms >= 0), default=0)
+        self.held_back_ms = max((each.delay_ms for each in watched.values()), default=0)
         self.advance(0, self.held_back_ms, CLOCK_SLACK_MS if self.live else math.inf)
         latest_ms = self.newest.log_ms if self.newest else 0
         self.late = _problem(self.late, {node: clock.late for node, clock in watched.items()}, latest_ms)

@@ -32,6 +32,11 @@ class Pace(Struct, array_like=True):
     def newest_ms(self) -> int:
         return self.marks[-1][0] if self.marks else 0
 
+    @property
+    def lag_ms(self) -> int:
+        """How old the newest line seemed to be when it came."""
+        return self.marks[-1][1] - self.marks[-1][0] if self.marks else 0
+
     def note(self, log_ms: int, wall_ms: int) -> bool:
         """Returns whether the log time has moved on."""
         last_log_ms, last_wall_ms = self.marks[-1] if self.marks else (0, 0)
@@ -73,6 +78,14 @@ class Streak(Struct, array_like=True):
         return self.minutes >= _LASTING_MINUTES
 
 
+class DriftReport(Struct, array_like=True):
+    """The member on the node `writer` found its clock to be this far ahead of that of the raft id `peer`."""
+
+    writer: str
+    peer: str
+    drift_ms: int
+
+
 class NodeClock(Struct, array_like=True):
     """What is known of one node's clock. Times that it takes are the node's own."""
 
@@ -87,6 +100,10 @@ class NodeClock(Struct, array_like=True):
     ahead: Streak = field(default_factory=Streak)
     went_back_from_ms: int = 0
     """The highest time, not in the future, after which a much older line came."""
+    report: DriftReport | None = None
+    """The report that its offset rests on, if a peer has measured it."""
+    peers: list[str] = []
+    """The raft ids whose drift this node has reported. None of them is its own."""
 
     @property
     def keeps_pace(self) -> bool:
@@ -113,11 +130,20 @@ class NodeClock(Struct, array_like=True):
         is_right = self.offset_ms > 0 and log_ms <= (arrival.earliest_ms or arrival.likely_ms) + self.offset_ms // 2
         return 0 if is_right else self.offset_ms
 
+    def drop_offset(self) -> None:
+        self.offset_ms, self.behind_ms, self.report = 0, 0, None
+
     def end_streaks(self, before_ms: float) -> None:
         if self.late.last_ms < before_ms:
             self.late = Streak()
         if self.ahead.last_ms < before_ms:
             self.ahead, self.offset_ms = Streak(), min(0, self.offset_ms)
+
+    @property
+    def delay_ms(self) -> int:
+        """How far its lines trail the cluster once they are corrected."""
+        delay_ms = self.behind_ms + min(0, self.offset_ms)
+        return delay_ms if delay_ms > CLOCK_SLACK_MS else 0
 
     @property
     def skew_ms(self) -> int:
@@ -129,19 +155,23 @@ class NodeClock(Struct, array_like=True):
         earliest_ms = arrival.earliest_ms or arrival.likely_ms
         if not earliest_ms - CLOCK_SLACK_MS <= corrected_ms <= arrival.read_ms + CLOCK_SLACK_MS:
             self.offset_ms = lead_ms
-        self.behind_ms = 0
+        self.behind_ms, self.report = 0, None
         self.ahead.note(self.offset_ms, arrival.read_ms)
 
     def _observe_past(self, log_ms: int, arrival: Arrival, behind_ms: int) -> None:
         if self.offset_ms < 0 and log_ms - self.offset_ms > arrival.read_ms + CLOCK_SLACK_MS:
-            self.offset_ms = self.behind_ms = 0  # its clock was set, or its shipper is catching up
+            self.drop_offset()  # its clock was set, or its shipper is catching up
         elif self.keeps_pace:
             self.behind_ms = behind_ms
-            if behind_ms <= LONGEST_DELAY_MS:
-                self.offset_ms = max(0, self.offset_ms)
-            elif abs(self.offset_ms + behind_ms) > CLOCK_SLACK_MS:
-                self.offset_ms = -behind_ms
+            if self.report is None or self.delay_ms > LONGEST_DELAY_MS:
+                self._guess_offset()
         elif self.offset_ms >= 0:
             self.behind_ms = min(self.behind_ms, behind_ms)
         if self.behind_ms <= CLOCK_SLACK_MS:
             self.behind_ms = 0
+
+    def _guess_offset(self) -> None:
+        if self.behind_ms <= LONGEST_DELAY_MS:
+            self.offset_ms = max(0, self.offset_ms)
+        elif abs(self.offset_ms + self.behind_ms) > CLOCK_SLACK_MS:
+            self.offset_ms, self.report = -self.behind_ms, None

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import permutations
 from random import Random
 from unittest.mock import patch
 
@@ -29,16 +31,13 @@ class World:
     lags: dict = field(default_factory=dict)
     logs_stop: float = float("inf")
     workers_away: tuple = (0, 0)
+    logs_drift: bool = True
+    """Whether members report the peers whose clocks are behind their own, as etcd does while it reaches them."""
     record_time: str = "broker"
     """Whose clock stamps the Kafka records: the `broker`'s or the `node`'s."""
     mishaps: float = 0
     """The chance of a crash, and of an exception, at each step."""
     seed: int = 0
-
-    @property
-    def looks_like_a_slow_shipper(self):
-        """Whether some members' clocks, but not all, are slow by no more than a shipper may lag."""
-        return len(self.skews) < len(IDS) and any(-HOUR < skew < -MINUTE for skew in self.skews.values())
 
     def lines(self, until):
         """Each line with the true time at which it is written."""
@@ -65,6 +64,10 @@ class World:
                     write(seconds, node, lambda at, node=node: story.campaign(at, at + 1, node))
                 elif seconds % MINUTE == 0:
                     write(seconds + 1, node, lambda at, node=node: story.routine(at, node))
+            if self.logs_drift and seconds % 30 == 0 and not leaderless:
+                for node, peer in permutations(IDS, 2):
+                    if (by := self.skews.get(node, 0) - self.skews.get(peer, 0)) > 1:
+                        write(seconds + 2, node, partial(story.drift, node=node, peer=peer, by_seconds=by))
             if troubled and self.trouble == "errors" and seconds % 20 == 0:
                 write(seconds, "m1", lambda at: story.error(at, "m1"))
         return timed

@@ -21,9 +21,5 @@ def test_an_ongoing_outage_pages_once(seed):
     assert not any(count for seconds, count in incidents_paged.items() if seconds <= BEGINS)
     assert all(count for seconds, count in incidents_paged.items() if due <= seconds < ENDS + lag)
     assert bool(stream.paged("logs_silent")) == logs_stop
-    if world.looks_like_a_slow_shipper:
-        # That member's account of the outage is not moved, so it may be a second incident.
-        assert len(stream.paged()) <= 2
-    else:
-        assert len(stream.paged()) == 1
-        assert incidents_paged[max(incidents_paged)] == logs_stop
+    assert len(stream.paged()) == 1
+    assert incidents_paged[max(incidents_paged)] == logs_stop

@@ -72,9 +72,8 @@ def evaluate(
 
 def detector_input(name: str, store: FactStore, settings: Settings, moment: Moment) -> DetectorInput:
     facts, thresholds = store.index(), settings.thresholds_for(name)
-    return DetectorInput(
-        name, settings, thresholds, moment, store, facts, etcd_histories(facts, thresholds, Measurements(store))
-    )
+    histories = etcd_histories(facts, thresholds, Measurements(store), moment.moved_ms)
+    return DetectorInput(name, settings, thresholds, moment, store, facts, histories)
 
 
 def _detect_afresh(name: str, store: FactStore, settings: Settings, moment: Moment, published: Published) -> _Cached:

@@ -44,6 +44,8 @@ class Moment:
     """On the stream, the nodes from which new lines are still arriving, whatever time those bear."""
     late: ClockProblem | None = None
     ahead: ClockProblem | None = None
+    moved_ms: int = 0
+    """On the stream, when the worker last began to move a slow node's lines, if it ever did."""
 
 
 @dataclass(slots=True, frozen=True, kw_only=True)

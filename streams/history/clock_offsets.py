@@ -1,19 +1,51 @@
 """Lines up the times of nodes whose clocks disagree, using elections as shared moments."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 from statistics import median_low
 
 from msgspec import structs
 
-from quorumwatch.streams.facts.index import FactIndex
+from quorumwatch.streams.facts.index import Fact, FactIndex
+from quorumwatch.streams.facts.sequences import between
+from quorumwatch.streams.signals.connections import CLOCK_DRIFT
 from quorumwatch.streams.signals.raft import BECAME_LEADER, LEADER_LOST, LEADER_SEEN
 
 _PROMPT_MS = 1500
 _TOLERATED_MS = 2000  # whole-second timestamps alone differ by one
+_DRIFT_HOLDS_MS = 900_000
 
 
-def clock_offsets(facts: FactIndex) -> dict[str, int]:
-    """How far each node's clock is from the others', where that is far enough to matter."""
+@dataclass(slots=True, frozen=True)
+class ClockOffsets:
+    """How far each node's clock is from the others', where that is far enough to matter.
+
+    At `moved_ms` a worker began to move a slow node's lines, so the lines before it have `earlier` offsets.
+    """
+
+    by_node: dict[str, int]
+    earlier: dict[str, int]
+    moved_ms: int
+
+    def of(self, fact: Fact) -> int:
+        return (self.earlier if fact.at_ms < self.moved_ms else self.by_node).get(fact.node, 0)
+
+    @property
+    def widest_ms(self) -> int:
+        return max(map(abs, [*self.by_node.values(), *self.earlier.values()]), default=0)
+
+
+def clock_offsets(facts: FactIndex, moved_ms: int) -> ClockOffsets:
+    if not moved_ms:
+        return ClockOffsets(_offsets(facts), {}, 0)
+    telling = facts.of(BECAME_LEADER, LEADER_LOST, LEADER_SEEN, CLOCK_DRIFT)
+    earlier = FactIndex(each for each in telling if each.at_ms < moved_ms)
+    later = FactIndex(each for each in telling if each.at_ms >= moved_ms)
+    return ClockOffsets(_offsets(later), _offsets(earlier), moved_ms)
+
+
+def _offsets(facts: FactIndex) -> dict[str, int]:
     moments = _shared_moments(facts)
     nodes = sorted({node for times in moments for node in times})
     if not nodes:
@@ -39,12 +71,12 @@ def _merely_late(facts: FactIndex, node: str, offset: int, offsets: dict[str, in
     return offset > 0 and any(abs(lead) < _TOLERATED_MS <= offset - lead for lead in leads)
 
 
-def aligned(facts: FactIndex, offsets: dict[str, int]) -> FactIndex:
-    if not offsets:
+def aligned(facts: FactIndex, offsets: ClockOffsets) -> FactIndex:
+    if not offsets.widest_ms:
         return facts
     return FactIndex(
         structs.replace(each, at_ms=each.at_ms - offset, last_ms=each.last_ms - offset)
-        if (offset := offsets.get(each.node))
+        if (offset := offsets.of(each))
         else each
         for each in facts.all()
     )
@@ -57,13 +89,41 @@ def _shared_moments(facts: FactIndex) -> list[dict[str, int]]:
     The old leader is left out: if it was frozen, it does the same when it wakes.
     """
     voted = {(each.get("writer"), each.term): each for each in facts[LEADER_LOST]}
-    sightings: dict[tuple[int, str], list[tuple[str, int]]] = defaultdict(list)
+    sightings: dict[tuple[int, str], set[tuple[str, int]]] = defaultdict(set)
     for each in facts[BECAME_LEADER]:
-        sightings[each.term, each.get("writer")].append((each.node, each.at_ms))
+        sightings[each.term, each.get("writer")].add((each.node, each.at_ms))
+    for each in _sightings_that_fit_a_drift(facts):
+        sightings[each.term, each.get("leader")].add((each.node, each.at_ms))
     for each in facts[LEADER_SEEN]:
         writer, leader = each.get("writer"), each.get("leader")
         lost = voted.get((writer, each.term))
         if lost and 0 <= each.at_ms - lost.at_ms <= _PROMPT_MS and len({writer, leader, lost.get("leader")}) == 3:
-            sightings[each.term, leader].append((each.node, each.at_ms))
+            sightings[each.term, leader].add((each.node, each.at_ms))
     # A node that is there twice saw the term twice, in two lives of the cluster.
     return [times for pairs in sightings.values() if len(times := dict(pairs)) == len(pairs) > 1 and "" not in times]
+
+
+def _sightings_that_fit_a_drift(facts: FactIndex) -> Iterator[Fact]:
+    """After an outage no follower has a leader to lose. One took part if it is off from the winner by a reported drift.
+
+    It takes a third member, on the winner's time or off by a drift too, to tell whose clock is the odd one.
+    """
+    seen: dict[tuple[int, str], list[Fact]] = defaultdict(list)
+    for each in facts[LEADER_SEEN] if facts[CLOCK_DRIFT] else ():
+        seen[each.term, each.get("leader")].append(each)
+    for win in facts[BECAME_LEADER]:
+        others = [each for each in seen[win.term, win.get("writer")] if each.node != win.node]
+        on_time = [each for each in others if abs(each.at_ms - win.at_ms) < _TOLERATED_MS]
+        off = [each for each in others if each not in on_time and _differ_by_a_drift(each, win, facts[CLOCK_DRIFT])]
+        if off and len(off) + len(on_time) > 1:
+            yield from off + on_time
+
+
+def _differ_by_a_drift(one: Fact, other: Fact, reports: list[Fact]) -> bool:
+    """Only the member whose clock is ahead reports a drift, so it is the one whose line bears the later time."""
+    behind, ahead = sorted((one, other), key=lambda each: each.at_ms)
+    apart_ms = ahead.at_ms - behind.at_ms
+    return any(
+        each.node == ahead.node and abs(apart_ms - each.took_ms) <= min(_TOLERATED_MS, each.took_ms / 4)
+        for each in between(reports, ahead.at_ms - _DRIFT_HOLDS_MS, ahead.at_ms + _DRIFT_HOLDS_MS)
+    )

@@ -10,7 +10,7 @@ from quorumwatch.streams.facts.index import Fact, FactIndex
 from quorumwatch.streams.facts.measurements import Measurements
 from quorumwatch.streams.facts.sequences import last_ms
 from quorumwatch.streams.history.activity import COMPLAINTS_REPEAT_MS, MemberActivity, without_forced_closings
-from quorumwatch.streams.history.clock_offsets import aligned, clock_offsets
+from quorumwatch.streams.history.clock_offsets import ClockOffsets, aligned, clock_offsets
 from quorumwatch.streams.history.elections import Election, elections, raft_groups
 from quorumwatch.streams.history.exits import Exit, exits
 from quorumwatch.streams.history.hashes import HashComparison, hash_comparisons
@@ -37,7 +37,7 @@ class EtcdHistory:
     members: Members
     activity: MemberActivity
     timeout_ms: int
-    clock_offsets: dict[str, int]
+    clock_offsets: ClockOffsets
     terms: list[Election]
     outages: Periods[Outage]
     exits: Periods[Exit]
@@ -64,7 +64,9 @@ class EtcdHistory:
         return term.gap_ms + (self.timeout_ms if term.kind == "unplanned" else 0)
 
 
-def etcd_histories(facts: FactIndex, thresholds: Thresholds, measurements: Measurements) -> list[EtcdHistory]:
+def etcd_histories(
+    facts: FactIndex, thresholds: Thresholds, measurements: Measurements, moved_ms: int = 0
+) -> list[EtcdHistory]:
     """The history of each etcd. A client belongs to the etcd in its namespace, or else to the cluster's own."""
     built_in = [each for signal in BUILT_IN for each in facts[signal]]  # a user's signals must not move a diagnosis
     etcds = {each.etcd for each in built_in if each.component == "etcd"}
@@ -74,12 +76,15 @@ def etcd_histories(facts: FactIndex, thresholds: Thresholds, measurements: Measu
             each = structs.replace(each, etcd="")
         by_etcd[each.etcd].append(each)
     return [
-        _history(etcd, FactIndex(by_etcd[etcd]), thresholds, measurements.of(etcd)) for etcd in sorted(by_etcd) or [""]
+        _history(etcd, FactIndex(by_etcd[etcd]), thresholds, measurements.of(etcd), moved_ms)
+        for etcd in sorted(by_etcd) or [""]
     ]
 
 
-def _history(etcd: str, facts: FactIndex, thresholds: Thresholds, measurements: Measurements) -> EtcdHistory:
-    offsets = clock_offsets(facts)
+def _history(
+    etcd: str, facts: FactIndex, thresholds: Thresholds, measurements: Measurements, moved_ms: int
+) -> EtcdHistory:
+    offsets = clock_offsets(facts, moved_ms)
     facts = without_forced_closings(aligned(facts, offsets))
     members = Members(facts)
     activity = MemberActivity(facts, members)

@@ -109,7 +109,7 @@ def _notes(findings: Findings, members: list[Member]) -> list[str]:
             f"The clock of {node} is {duration(abs(offset))} {'ahead of' if offset > 0 else 'behind'} its peers';"
             " its times were moved to match."
             for history in findings.histories
-            for node, offset in history.clock_offsets.items()
+            for node, offset in (history.clock_offsets.earlier | history.clock_offsets.by_node).items()
         ]
         + findings.notes
     )

@@ -66,7 +66,7 @@ class Excuses:
         for work in defragmentations(history):
             spans[work.member].append((work.start_ms, work.end_ms + _DRAINING_MS))
         for fact in history.measurements.between(DB_SIZE, start_ms, end_ms + _LONGEST_WORK_MS):
-            member, offset_ms = history.members.author(fact), history.clock_offsets.get(fact.node, 0)
+            member, offset_ms = history.members.author(fact), history.clock_offsets.of(fact)
             for sample in fact.samples:
                 if took_ms := sample[DB_SIZE.measures.index("compaction_ms")]:
                     at_ms = sampled_at_ms(sample) - offset_ms

@@ -50,9 +50,9 @@ def slow_requests(history: EtcdHistory, start_ms: float = -inf, end_ms: float = 
 def _samples(history: EtcdHistory, signal: SignalSpec, start_ms: float, end_ms: float) -> list[Request]:
     found = []
     has_size = len(signal.measures) > 1
-    widest_ms = max(map(abs, history.clock_offsets.values()), default=0)
+    widest_ms = history.clock_offsets.widest_ms
     for fact in chain.from_iterable(history.measurements.pages(signal, start_ms - widest_ms, end_ms + widest_ms)):
-        member, offset_ms = history.members.author(fact), history.clock_offsets.get(fact.node, 0)
+        member, offset_ms = history.members.author(fact), history.clock_offsets.of(fact)
         kind, resource = fact.get(signal.group_by[0]), fact.get("resource")
         found += [
             Request(at_ms, sample[0], sample[1] if has_size else 0, weight, member, kind, resource, fact)

@@ -35,6 +35,8 @@ class ClusterClock(LogClock):
     """When new lines got this far, which is later than their arrival if the workers lag."""
     late: ClockProblem | None = None
     ahead: ClockProblem | None = None
+    moved_ms: int = 0
+    """A log time between the lines that a slow node wrote before its clock was corrected, and those after."""
 
     def arrival_of(self, update: ClusterUpdate, read_ms: int, read_to_ms: int | None) -> Arrival:
         """A record's own timestamp may come from a wrong clock, or from the line, so the watermark bounds it."""
@@ -46,6 +48,7 @@ class ClusterClock(LogClock):
     ) -> ClusterUpdate:
         """Learns the nodes' clocks from an update, and gives it with the times of wrong clocks corrected."""
         newest = newest_by_node(update)
+        were_moved = {node for node, clock in self.nodes.items() if clock.offset_ms < 0}
         before_ms = self.newest.log_ms + arrival.read_ms - self.newest.wall_ms if self.newest else 0
         cluster_ms = min(arrival.read_ms, max([before_ms, *newest.values()]))
         for node, log_ms in newest.items():
@@ -56,6 +59,9 @@ class ClusterClock(LogClock):
         for event in update.events:
             if event.signal == CLOCK_DRIFT.name:
                 apply_drift(event, self.nodes, members)
+        for node, clock in self.nodes.items():
+            if clock.offset_ms < 0 and node not in were_moved:
+                self.moved_ms = clock.pace.newest_ms - clock.offset_ms - CLOCK_SLACK_MS // 2
         return redated(update, self.nodes, arrival)
 
     def follow(self, update: ClusterUpdate, trusted_ms: int, arrival: Arrival, settings: Settings) -> None:
@@ -95,7 +101,15 @@ class ClusterClock(LogClock):
         latest_ms = self.newest.log_ms if self.newest else 0
         self.late = _problem(self.late, {node: clock.late for node, clock in watched.items()}, latest_ms)
         self.ahead = _problem(self.ahead, {node: clock.ahead for node, clock in watched.items()}, latest_ms)
-        return Moment(self.now_ms, latest_ms, self.live, arriving=frozenset(arriving), late=self.late, ahead=self.ahead)
+        return Moment(
+            self.now_ms,
+            latest_ms,
+            self.live,
+            arriving=frozenset(arriving),
+            late=self.late,
+            ahead=self.ahead,
+            moved_ms=self.moved_ms,
+        )
 
     def _trim(self, members: Collection[str]) -> None:
         """Keeps the members' clocks, and of the others those that are wrong or were last heard."""

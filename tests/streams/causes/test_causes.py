@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.scenario import Scenario
+from tests.scenario import IDS, START, Scenario
 
 
 def blame(story):
@@ -67,7 +67,7 @@ def test_peers_tell_a_crash_from_a_stop_without_the_members_own_log():
 
 def all_without_a_leader(lost_at, skews):
     """Each member loses its leader at its own time, and all have one again at 300 s."""
-    story = Scenario()
+    story = Scenario(founded=False)
     for node, seconds in lost_at.items():
         skew = skews.get(node, 0)
         story.lost(seconds + skew, node).campaign(seconds + skew, 300 + skew, node)
@@ -84,6 +84,21 @@ def test_a_wrong_clock_does_not_make_one_member_the_culprit_of_everyones_outage(
     alert = all_without_a_leader({"m0": 2, "m1": 1, "m2": 0}, {node: skew}).alert()
     assert (alert.severity, alert.cause, alert.culprits) == ("critical", "unknown", [])
     assert "out of touch" not in alert.summary
+
+
+@pytest.mark.parametrize("skew", [-400, -2400, 400])
+@pytest.mark.parametrize("node", ["m0", "m1"])
+def test_a_clock_that_is_off_by_more_than_the_outage_is_lined_up_by_the_reported_drift(node, skew):
+    story = all_without_a_leader({"m0": 2, "m1": 1, "m2": 0}, {node: skew})
+    for peer in IDS.keys() - {node}:
+        story.drift(-60 + max(0, skew), *((node, peer) if skew > 0 else (peer, node)), abs(skew))
+    alert = story.alert()
+    assert (alert.cause, alert.culprits, alert.started_at) == ("unknown", [], START)
+
+
+def test_a_member_that_finds_the_leader_late_is_not_lined_up_by_another_drift():
+    story = Scenario().drift(-60, "m2", "m0", 4).drift(-60, "m2", "m1", 4).lost(4, "m2").campaign(4, 94, "m2")
+    assert "clock" not in str(story.elect(30, "m1", absent=["m2"]).sees(94, "m2").report().notes)
 
 
 def test_a_member_that_was_cut_off_before_the_quorum_was_lost_was_alone_until_then():

@@ -52,6 +52,20 @@ def test_an_outage_with_slow_clocks_is_one_incident_at_its_true_time(skews):
     assert (seconds_of(incident.started_at), seconds_of(incident.ended_at)) == pytest.approx((BEGINS, ENDS), abs=20)
 
 
+@pytest.mark.parametrize("slow", [["m2"], ["m1", "m2"]])
+@pytest.mark.parametrize("skew", [-20 * MINUTE, -3 * HOUR])
+def test_an_election_from_before_the_correction_does_not_move_lines_a_second_time(slow, skew):
+    def by_their_clocks(write):
+        return [line for node in IDS for line in write(skew * (node in slow)).lines if line.node == node]
+
+    stream = PagingStream().feed(by_their_clocks(lambda by: Scenario(founded=False).elect(by, "m1", gap=0.5)))
+    log_calmly(stream, 20, dict.fromkeys(slow, skew))
+    stream.feed(by_their_clocks(lambda by: Scenario(founded=False).fsync(1200 + by, "m1").fsync(1201 + by, "m2")))
+    newest = max(stream.wait(1).newest("etcd_incident"), key=lambda alert: alert.started_at)
+    assert (newest.status, newest.culprits) == ("firing", ["m1", "m2"])
+    assert seconds_of(newest.started_at) == pytest.approx(1200, abs=5)
+
+
 def test_an_outage_pages_also_if_no_peer_reports_the_slow_clock():
     paging = {}
     world = World(skews={"m2": -20 * MINUTE}, logs_drift=False)

@@ -88,6 +88,7 @@ class PagingStream(Stream):
     """A stream whose output goes on to the read model and the paging selection.
 
     `pages` gets an alert each time that it begins to be paged, and `paging` has those that are paged now.
+    As in Alertmanager, a page is known by its first id.
     """
 
     def __init__(self, *arguments, **settings):
@@ -104,7 +105,8 @@ class PagingStream(Stream):
 
     def select(self):
         due = self._selection.at(to_datetime(self.wall_ms))
-        self.pages += [alert for alert in due.values() if alert.id not in self.paging]
+        due = {self.read_model.first_ids.get(alert_id, alert_id): alert for alert_id, alert in due.items()}
+        self.pages += [alert for first_id, alert in due.items() if first_id not in self.paging]
         self.paging = due
 
     def paged(self, kind="etcd_incident"):

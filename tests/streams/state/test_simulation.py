@@ -5,7 +5,7 @@ import pytest
 from tests.streams.state.simulation import BEGINS, ENDS, MINUTE, random_world
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(40), 140])  # in the last, lining up a clock changes the id
 def test_an_ongoing_outage_pages_once(seed):
     world = random_world(seed)
     lag, incidents_paged = max(world.lags.values(), default=0), {}

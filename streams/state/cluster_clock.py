@@ -14,10 +14,9 @@ from quorumwatch.schemas.live import LiveStatus
 from quorumwatch.schemas.settings import Settings, Thresholds
 from quorumwatch.streams.alerts.spec import ClockProblem, Moment
 from quorumwatch.streams.durations import DAY_MS
-from quorumwatch.streams.signals.connections import CLOCK_DRIFT
 from quorumwatch.streams.state.clock import CLOCK_SLACK_MS, LogClock
 from quorumwatch.streams.state.node_clock import Arrival, NodeClock, Pace, Streak
-from quorumwatch.streams.state.peer_drift import apply_drift, drop_ended_drift
+from quorumwatch.streams.state.peer_drift import follow_drift
 from quorumwatch.streams.state.redating import newest_by_node, redated
 
 _MOST_MEMBERS, _MOST_OTHER_NODES = 64, 6
@@ -54,11 +53,7 @@ class ClusterClock(LogClock):
         for node, log_ms in newest.items():
             self.nodes.setdefault(node, NodeClock()).observe(log_ms, arrival, cluster_ms, thresholds.lag_seconds * 1000)
             self.live = self.live or self.nodes[node].keeps_pace
-        for node in newest:
-            drop_ended_drift(self.nodes[node], self.nodes)
-        for event in update.events:
-            if event.signal == CLOCK_DRIFT.name:
-                apply_drift(event, self.nodes, members)
+        follow_drift(update.events, newest, self.nodes, members)
         for node, clock in self.nodes.items():
             if clock.offset_ms < 0 and node not in were_moved:
                 self.moved_ms = clock.pace.newest_ms - clock.offset_ms - CLOCK_SLACK_MS // 2

@@ -3,16 +3,28 @@
 A report names the peer by its raft id, which no line of that peer's node need show. So the node is found by its lag.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from quorumwatch.schemas.event import Event
+from quorumwatch.streams.signals.connections import CLOCK_DRIFT
 from quorumwatch.streams.state.clock import CLOCK_SLACK_MS
 from quorumwatch.streams.state.node_clock import DriftReport, NodeClock
 
 _MOST_PEERS = 8
 
 
-def apply_drift(event: Event, clocks: Mapping[str, NodeClock], members: Collection[str]) -> None:
+def follow_drift(
+    events: list[Event], heard: Iterable[str], clocks: Mapping[str, NodeClock], members: Collection[str]
+) -> None:
+    """Begins and ends corrections. `clocks` have observed the update that brought these events and nodes' lines."""
+    for node in heard:
+        _drop_ended_drift(clocks[node], clocks)
+    for event in events:
+        if event.signal == CLOCK_DRIFT.name:
+            _apply_drift(event, clocks, members)
+
+
+def _apply_drift(event: Event, clocks: Mapping[str, NodeClock], members: Collection[str]) -> None:
     """Corrects the clock of each member whose lines trail those of a report's writer by the reported drift."""
     writer, peer = clocks[event.node], event.fields.get("peer", "")
     if peer not in writer.peers:
@@ -29,7 +41,7 @@ def apply_drift(event: Event, clocks: Mapping[str, NodeClock], members: Collecti
             clock.offset_ms, clock.report = offset_ms, DriftReport(event.node, peer, event.took_ms)
 
 
-def drop_ended_drift(clock: NodeClock, clocks: Mapping[str, NodeClock]) -> None:
+def _drop_ended_drift(clock: NodeClock, clocks: Mapping[str, NodeClock]) -> None:
     """Ends a correction once the lines trail by less. A lack of reports does not: no probe works in an outage."""
     if clock.report and (writer := clocks.get(clock.report.writer)) and writer.keeps_pace:
         trails_ms = clock.pace.lag_ms - writer.pace.lag_ms

@@ -10,6 +10,7 @@ from quorumwatch.schemas.alert import Alert
 from quorumwatch.schemas.settings import Settings
 
 SOURCE = "quorumwatch"
+SHARED_CAUSE = "fleet_shared_cause"
 _MOST_NAMES = 20
 
 Identity = frozenset[tuple[str, str]]
@@ -37,6 +38,16 @@ class Notice(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=Tr
     def alert_id(self) -> str:
         """The id of the alert that it stands for now."""
         return self.annotations.get("current_id", self.first_id)
+
+    @property
+    def inhibits(self) -> str:
+        """On a shared cause, the `fleet_alert` label of the incidents that it inhibits. Empty on any other alert."""
+        return self.labels.get("fleet_alert", "") if self.labels.get("kind") == SHARED_CAUSE else ""
+
+    @property
+    def inhibited_by(self) -> str:
+        """The id of the shared cause that inhibits this incident. Empty if none does."""
+        return "" if self.inhibits else self.labels.get("fleet_alert", "")
 
 
 def notice_of(alert: Alert, more_labels: dict[str, str], settings: Settings, first_id: str = "") -> Notice:

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from quorumwatch.agents.exported_labels import ExportedLabels
-from quorumwatch.agents.paging.notice import Notice, notice_of
+from quorumwatch.agents.paging.notice import SHARED_CAUSE, Notice, notice_of
 from quorumwatch.agents.paging.silences import Silence
 from quorumwatch.schemas.alert import Alert
 from quorumwatch.schemas.common import SEVERITIES
 from quorumwatch.schemas.settings import Settings
 from quorumwatch.streams.past.alert_filter import Inventory
 
-_SHARED_CAUSE = "fleet_shared_cause"
 _NONE: Mapping[str, str] = {}
 
 
@@ -24,17 +23,14 @@ class Routing:
         self._first_ids = first_ids
 
     def notices(self, alerts: Mapping[str, Alert], now: datetime) -> dict[str, Notice]:
-        """The notices to send, by alert id. A shared cause goes first, to be there when its incidents come."""
+        """The notices to send, by alert id."""
         sent = {alert.id: alert for alert in alerts.values() if not self.is_silenced(alert, now)}
-        return {
-            alert.id: self.notice(alert, sent.get(alert.fleet_alert or ""))
-            for alert in sorted(sent.values(), key=lambda alert: alert.kind != _SHARED_CAUSE)
-        }
+        return {alert.id: self.notice(alert, sent.get(alert.fleet_alert or "")) for alert in sent.values()}
 
     def notice(self, alert: Alert, fleet_alert: Alert | None = None) -> Notice:
         """The label `fleet_alert` lets a shared cause inhibit an incident, so only one that it stands for gets it."""
         labels = self._labels.shared_by(alert.clusters or [alert.cluster])
-        if alert.kind == _SHARED_CAUSE:
+        if alert.kind == SHARED_CAUSE:
             labels["fleet_alert"] = alert.id
         elif fleet_alert and _stands_for(fleet_alert, alert):
             labels["fleet_alert"] = fleet_alert.id

@@ -1,10 +1,12 @@
 """What each replica is to be told, and when. Pure: the time is an argument."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from msgspec import structs
 
+from quorumwatch.agents.paging.deliveries import Deliveries
 from quorumwatch.agents.paging.notice import Identity, Notice
 from quorumwatch.agents.paging.routing import Routing
 from quorumwatch.agents.paging.selection import Selection
@@ -14,6 +16,8 @@ from quorumwatch.schemas.settings import Settings
 # Alertmanager ends an alert that is not renewed in time. This outlasts a worker's restart, and three lost resends.
 _LEAST_LEASE = timedelta(minutes=5)
 _RESENDS_IN_A_LEASE = 4
+# A fleet alert is sent before its incidents. If it also ran out before them, they would page.
+_FLEET_ALERT_OUTLASTS = timedelta(seconds=30)
 # An alert and the one that takes its place are in different partitions, so either can be read first.
 _WAIT_FOR_HEIR = timedelta(seconds=60)
 
@@ -24,11 +28,11 @@ class Schedule:
     def __init__(self, settings: Settings, read_model: ReadModel) -> None:
         self.notices: dict[Identity, Notice] = {}
         self.routing = Routing(settings, read_model.inventory, read_model.first_ids)
-        self._settings, self._read_model = settings.alertmanager, read_model
+        self._read_model = read_model
         self._selection = Selection(settings, read_model)
-        self._resend = timedelta(seconds=self._settings.resend_seconds)
-        self._lease = max(_LEAST_LEASE, _RESENDS_IN_A_LEASE * self._resend)
-        self._told: dict[str, dict[Identity, tuple[Notice, datetime]]] = {}
+        resend = timedelta(seconds=settings.alertmanager.resend_seconds)
+        self._lease = max(_LEAST_LEASE, _RESENDS_IN_A_LEASE * resend)
+        self._deliveries: defaultdict[str, Deliveries] = defaultdict(lambda: Deliveries(resend))
         self._waiting_since: dict[Identity, datetime] = {}
 
     def adopt(self, held: Iterable[Notice]) -> None:
@@ -52,27 +56,22 @@ class Schedule:
         self.notices = notices
 
     def due(self, replica: str, now: datetime) -> list[Notice]:
-        """What is new to the replica, or was last sent a resend interval ago."""
+        """What the next round of deliveries to the replica is to carry."""
         self.update(now)  # or it could fire again what another worker has just ended
-        told = {identity: last for identity, last in self._told.get(replica, {}).items() if identity in self.notices}
-        self._told[replica] = told
-        return [
-            notice
-            for identity, notice in self.notices.items()
-            if not (last := told.get(identity)) or last[0] != notice or abs(now - last[1]) >= self._resend
-        ]
+        return self._deliveries[replica].due(self.notices, now)
 
     def dated(self, notice: Notice, now: datetime) -> Notice:
         """As it is sent. Alertmanager refuses an end before the start, which a cluster's fast clock would give."""
         starts_at = min(notice.starts_at, notice.ends_at or now)
-        return structs.replace(notice, starts_at=starts_at, ends_at=notice.ends_at or now + self._lease)
+        lease = self._lease + _FLEET_ALERT_OUTLASTS if notice.inhibits else self._lease
+        return structs.replace(notice, starts_at=starts_at, ends_at=notice.ends_at or now + lease)
 
     def delivered(self, replica: str, notices: Iterable[Notice], now: datetime) -> None:
-        self._told.setdefault(replica, {}).update({notice.identity: (notice, now) for notice in notices})
+        self._deliveries[replica].record(notices, now)
 
     def failed(self, replica: str) -> None:
         """A replica that was away may have restarted, and it keeps alerts only in memory."""
-        self._told.pop(replica, None)
+        self._deliveries.pop(replica, None)
 
     def _release_heirs(self) -> None:
         """An alert that goes on with another's page is not held back."""

@@ -217,12 +217,11 @@ def test_an_incident_carries_its_fleet_alert_only_while_that_pages():
     desk.publish(fleet_alert="f")
     assert "fleet_alert" not in desk.send(0)[0].labels
     desk.publish("f", kind="fleet_shared_cause", cluster="")
-    assert [
-        (each.alert_id, each.labels.get("fleet_alert"), each.annotations.get("resolution")) for each in desk.send(1)
-    ] == [
+    sent = desk.send(1) + desk.send(2)
+    assert [(each.alert_id, each.labels.get("fleet_alert"), each.annotations.get("resolution")) for each in sent] == [
         ("f", "f", None),
-        ("a", "f", None),
         ("a", None, "Goes on as part of the fleet alert f"),
+        ("a", "f", None),
     ]
 
 

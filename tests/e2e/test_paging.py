@@ -62,10 +62,9 @@ async def webhook():
 
 
 @asynccontextmanager
-async def paging(read_model, *replicas, **more):
-    settings = settings_of(
-        **more, alertmanager={"urls": [each.url for each in replicas], "hold_seconds": 0, "resend_seconds": 1}
-    )
+async def paging(read_model, *replicas, resend_seconds=1, **more):
+    delivery = {"urls": [each.url for each in replicas], "hold_seconds": 0, "resend_seconds": resend_seconds}
+    settings = settings_of(**more, alertmanager=delivery)
     task = asyncio.create_task(Pager(settings, read_model, CollectorRegistry()).run())
     try:
         yield
@@ -202,6 +201,21 @@ async def test_a_fleet_alert_inhibits_no_incident_with_another_cause_or_a_higher
             active = [("fleet", "warning", "active"), ("other", "warning", "active"), ("worse", "critical", "active")]
             await holds(alertmanager, *active, ("same", "warning", "suppressed"))
     assert "same" not in {each["labels"]["alert_id"] for each in webhook.alerts}
+
+
+async def test_a_replica_that_restarted_unnoticed_gets_no_incident_without_its_fleet_alert(tmp_path, webhook):
+    read_model = read_model_of(
+        SHARED_CAUSE | {"clusters": ["a", "b"]}, {"id": "a", "fleet_alert": "fleet", "cause": "slow_disk"}
+    )
+    inhibited = [("fleet", "warning", "active"), ("a", "warning", "suppressed")]
+    with Alertmanager(tmp_path, webhook.config) as alertmanager:
+        async with paging(read_model, alertmanager, resend_seconds=3600):
+            await holds(alertmanager, *inhibited)
+            alertmanager.restart()
+            assert alertmanager.alerts() == []
+            read_model.take_alert(msgspec.json.encode(msgspec.structs.replace(read_model.alert("a"), revision=2)))
+            await holds(alertmanager, *inhibited)
+    assert "a" not in {each["labels"]["alert_id"] for each in webhook.alerts}
 
 
 def silence(alertmanager, name, value, regex=False):

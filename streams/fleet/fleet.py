@@ -37,7 +37,8 @@ class Fleet:
         """Lets old days go where no report does. It keeps a day more, since a report's time may trail the data."""
         kept_days = 2 * self._baseline_days + 3
         if len(self._store.by_day) > kept_days:  # finding the end of the data takes a pass over every cluster
-            self._store.expire(self._first_judged_day(newest_ms) - self._baseline_days - 1)
+            first_day = self._first_judged_day(newest_ms, self._store.end_window())
+            self._store.expire(first_day - self._baseline_days - 1)
 
     def report(self, now_ms: int | None = None) -> FleetReport:
         """The alerts and the ranking. Without `now_ms`, they cover all that is held, as of the end of the data.
@@ -47,12 +48,12 @@ class Fleet:
         grid, store = self._grid, self._store
         if not store.by_cluster:
             return FleetReport([], [])
-        now = store.end_window()
+        now = end_window = store.end_window()
         first_day, last_day = 0, None
         if now_ms is not None:
             now = now_ms // grid.window_ms
             last_day = (now + 1) // grid.day_windows
-            first_day = self._first_judged_day(now_ms)
+            first_day = self._first_judged_day(now_ms, end_window)
             store.expire(first_day - self._baseline_days)
         found = self._daily.findings(first_day, last_day)
         cut_day = first_day if any(day < first_day for day in store.by_day) else None
@@ -76,7 +77,7 @@ class Fleet:
         """Merges a saved row. Raises `InputError` for one of another format or window length."""
         self._store.load_row(key, value)
 
-    def _first_judged_day(self, now_ms: int) -> int:
+    def _first_judged_day(self, now_ms: int, end_window: int) -> int:
         """The oldest day that is judged at this time. Its baseline is the oldest that must be kept."""
-        newest_window = min(now_ms // self._grid.window_ms, self._store.end_window())
+        newest_window = min(now_ms // self._grid.window_ms, end_window)
         return newest_window // self._grid.day_windows - self._baseline_days - 1

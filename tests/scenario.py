@@ -117,10 +117,10 @@ class Scenario:
             )
         return self
 
-    def drift(self, seconds, node, peer, by_seconds):
+    def drift(self, seconds, node, peer, by_seconds, **fields):
         """As a member logs every 30 s while its clock is ahead of a peer's."""
         message = "prober found high clock drift"
-        return self.zap(seconds, node, message, remote_peer_id=self.ids[peer], clock_drift=f"{by_seconds}s")
+        return self.zap(seconds, node, message, remote_peer_id=self.ids[peer], clock_drift=f"{by_seconds}s", **fields)
 
     def retry(self, seconds, error=LEADER_CHANGED, target="0xc001"):
         message, caller = "retrying of unary invoker failed", "v3/retry_interceptor.go:62"

@@ -154,9 +154,7 @@ def drift(pairs, rounds=4, **more):
     story = Scenario()
     for index in range(rounds):
         for writer, peer in pairs:
-            story.zap(
-                30 * index, writer, "prober found high clock drift", remote_peer_id=IDS[peer], clock_drift="4s", **more
-            )
+            story.drift(30 * index, writer, peer, 4, **more)
     return story
 
 

@@ -45,8 +45,11 @@ class Deliveries:
 
         Resends wait too, since the replica may have restarted unnoticed and lost both.
         """
-        firing = {notice.inhibits: notice for notice in notices if notice.inhibits and not notice.ends_at}
-        first = {name: notice for name, notice in firing.items() if name not in self._fleet_alerts_just_sent}
+        first = {
+            notice.inhibits: notice
+            for notice in notices
+            if notice.inhibits and not notice.ends_at and notice.inhibits not in self._fleet_alerts_just_sent
+        }
         sent = (notice if notice.ends_at else first.get(notice.inhibited_by, notice) for notice in due)
         return list({notice.identity: notice for notice in sent}.values())
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from quorumwatch.agents.paging.notice import SHARED_CAUSE
 from quorumwatch.agents.read_model import ClusterRow, ReadModel
 from quorumwatch.schemas.alert import Alert
 from quorumwatch.schemas.common import SEVERITIES
@@ -69,7 +70,7 @@ class Selection:
         return alert.kind == "logs_silent" or (now - newest).total_seconds() < self._thresholds(alert).silent_seconds
 
     def _hold_seconds(self, alert: Alert, now: datetime) -> float:
-        if alert.kind == "fleet_shared_cause":  # it stands in for many pages, so the sooner the quieter
+        if alert.kind == SHARED_CAUSE:  # it stands in for many pages, so the sooner the quieter
             return 0
         hold = 0 if alert.severity == "critical" else self._settings.alertmanager.hold_seconds
         old = (now - _newest_line(alert)).total_seconds() > self._thresholds(alert).quiet_seconds

@@ -108,8 +108,10 @@ def _sightings_that_fit_a_drift(facts: FactIndex) -> Iterator[Fact]:
 
     It takes a third member, on the winner's time or off by a drift too, to tell whose clock is the odd one.
     """
+    if not facts[CLOCK_DRIFT]:
+        return
     seen: dict[tuple[int, str], list[Fact]] = defaultdict(list)
-    for each in facts[LEADER_SEEN] if facts[CLOCK_DRIFT] else ():
+    for each in facts[LEADER_SEEN]:
         seen[each.term, each.get("leader")].append(each)
     for win in facts[BECAME_LEADER]:
         others = [each for each in seen[win.term, win.get("writer")] if each.node != win.node]

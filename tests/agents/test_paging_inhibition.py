@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.agents.test_paging_schedule import Desk
+from tests.agents.desk import Desk
 
 
 def desk_with_a_fleet_alert(**settings):

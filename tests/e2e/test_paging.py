@@ -169,6 +169,50 @@ async def test_what_changed_while_no_worker_ran_leaves_nothing_stale_and_a_late_
     assert [each["labels"]["alert_id"] for each in webhook.alerts].count("same") == 1
 
 
+async def test_two_workers_and_two_replicas_that_gossip_page_once_also_when_a_replica_dies(tmp_path, webhook):
+    first, second = (Alertmanager(tmp_path / name, webhook.config) for name in ("first", "second"))
+    first.peers, second.peers = [second], [first]
+    read_model = read_model_of({"id": "before"})
+
+    def settled():
+        statuses = [replica.cluster_status() for replica in (first, second)]
+        assert [(each["status"], len(each["peers"])) for each in statuses] == [("ready", 2)] * 2
+
+    with first, second:
+        await eventually(settled)
+        # The replica whose name sorts first is the one that notifies.
+        notifier, standby = sorted((first, second), key=lambda replica: replica.cluster_status()["name"])
+        async with paging(read_model, first, second), paging(read_model, first, second):
+            await webhook.got("firing", alert_id="before")
+            await holds(standby, ("before", "warning", "active"))
+            await asyncio.sleep(1)  # for the gossip, which goes out five times a second
+            notifier.kill()
+            before = read_model.alert("before")
+            read_model.take_alert(msgspec.json.encode(msgspec.structs.replace(before, id="after", cluster="after")))
+            await webhook.got("firing", alert_id="after")
+            read_model.take_alert(msgspec.json.encode(msgspec.structs.replace(before, revision=2, status="resolved")))
+            await webhook.got("resolved", alert_id="before")
+    assert [(each["labels"]["alert_id"], each["status"]) for each in webhook.alerts] == [
+        ("before", "firing"),
+        ("after", "firing"),
+        ("before", "resolved"),
+    ]
+
+
+async def test_a_fleet_alert_that_becomes_critical_goes_on_inhibiting(tmp_path, webhook):
+    read_model = read_model_of(
+        SHARED_CAUSE | {"clusters": ["a", "b"]}, {"id": "a", "fleet_alert": "fleet", "cause": "slow_disk"}
+    )
+    with Alertmanager(tmp_path, webhook.config) as alertmanager:
+        async with paging(read_model, alertmanager):
+            await holds(alertmanager, ("fleet", "warning", "active"), ("a", "warning", "suppressed"))
+            worse = msgspec.structs.replace(read_model.alert("fleet"), revision=2, severity="critical")
+            read_model.take_alert(msgspec.json.encode(worse))
+            await webhook.got("resolved", alert_id="fleet", severity="warning")
+            await holds(alertmanager, ("fleet", "critical", "active"), ("a", "warning", "suppressed"))
+    assert "a" not in {each["labels"]["alert_id"] for each in webhook.alerts}
+
+
 async def test_a_fleet_alert_inhibits_its_own_incidents_only(tmp_path, webhook):
     read_model = read_model_of(
         {"id": "fleet", "kind": "fleet_shared_cause", "severity": "critical", "cluster": "", "clusters": ["a", "b"]},

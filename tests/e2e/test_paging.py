@@ -25,6 +25,10 @@ from tests.support import ROOT, eventually, settings_of
 
 EXAMPLE = ROOT / "deploy" / "alertmanager" / "alertmanager.yaml"
 SHARED_CAUSE = {"id": "fleet", "kind": "fleet_shared_cause", "cluster": "", "cause": "slow_disk"}
+FLEET_ALERT_AND_INCIDENT = (
+    SHARED_CAUSE | {"clusters": ["a", "b"]},
+    {"id": "a", "fleet_alert": "fleet", "cause": "slow_disk"},
+)
 
 
 class Webhook:
@@ -81,6 +85,11 @@ def read_model_of(*alerts, inventory=None):
         read_model.take_alert(msgspec.json.encode(Alert(**usual | times | {"cluster": alert["id"]} | alert)))
     read_model.ready = True
     return read_model
+
+
+def revise(read_model, alert_id, **changes):
+    known = read_model.alert(alert_id)
+    read_model.take_alert(msgspec.json.encode(msgspec.structs.replace(known, revision=known.revision + 1, **changes)))
 
 
 async def holds(alertmanager, *expected):
@@ -190,7 +199,7 @@ async def test_two_workers_and_two_replicas_that_gossip_page_once_also_when_a_re
             before = read_model.alert("before")
             read_model.take_alert(msgspec.json.encode(msgspec.structs.replace(before, id="after", cluster="after")))
             await webhook.got("firing", alert_id="after")
-            read_model.take_alert(msgspec.json.encode(msgspec.structs.replace(before, revision=2, status="resolved")))
+            revise(read_model, "before", status="resolved")
             await webhook.got("resolved", alert_id="before")
     assert [(each["labels"]["alert_id"], each["status"]) for each in webhook.alerts] == [
         ("before", "firing"),
@@ -200,14 +209,11 @@ async def test_two_workers_and_two_replicas_that_gossip_page_once_also_when_a_re
 
 
 async def test_a_fleet_alert_that_becomes_critical_goes_on_inhibiting(tmp_path, webhook):
-    read_model = read_model_of(
-        SHARED_CAUSE | {"clusters": ["a", "b"]}, {"id": "a", "fleet_alert": "fleet", "cause": "slow_disk"}
-    )
+    read_model = read_model_of(*FLEET_ALERT_AND_INCIDENT)
     with Alertmanager(tmp_path, webhook.config) as alertmanager:
         async with paging(read_model, alertmanager):
             await holds(alertmanager, ("fleet", "warning", "active"), ("a", "warning", "suppressed"))
-            worse = msgspec.structs.replace(read_model.alert("fleet"), revision=2, severity="critical")
-            read_model.take_alert(msgspec.json.encode(worse))
+            revise(read_model, "fleet", severity="critical")
             await webhook.got("resolved", alert_id="fleet", severity="warning")
             await holds(alertmanager, ("fleet", "critical", "active"), ("a", "warning", "suppressed"))
     assert "a" not in {each["labels"]["alert_id"] for each in webhook.alerts}
@@ -248,16 +254,14 @@ async def test_a_fleet_alert_inhibits_no_incident_with_another_cause_or_a_higher
 
 
 async def test_a_replica_that_restarted_unnoticed_gets_no_incident_without_its_fleet_alert(tmp_path, webhook):
-    read_model = read_model_of(
-        SHARED_CAUSE | {"clusters": ["a", "b"]}, {"id": "a", "fleet_alert": "fleet", "cause": "slow_disk"}
-    )
+    read_model = read_model_of(*FLEET_ALERT_AND_INCIDENT)
     inhibited = [("fleet", "warning", "active"), ("a", "warning", "suppressed")]
     with Alertmanager(tmp_path, webhook.config) as alertmanager:
         async with paging(read_model, alertmanager, resend_seconds=3600):
             await holds(alertmanager, *inhibited)
             alertmanager.restart()
             assert alertmanager.alerts() == []
-            read_model.take_alert(msgspec.json.encode(msgspec.structs.replace(read_model.alert("a"), revision=2)))
+            revise(read_model, "a")
             await holds(alertmanager, *inhibited)
     assert "a" not in {each["labels"]["alert_id"] for each in webhook.alerts}
 
@@ -300,9 +304,7 @@ async def test_silencing_all_clusters_of_a_fleet_alert_quiets_it_until_a_silence
 
 
 async def test_a_fleet_alert_that_is_itself_silenced_still_inhibits_its_incidents(tmp_path):
-    read_model = read_model_of(
-        SHARED_CAUSE | {"clusters": ["a", "b"]}, {"id": "a", "fleet_alert": "fleet", "cause": "slow_disk"}
-    )
+    read_model = read_model_of(*FLEET_ALERT_AND_INCIDENT)
     with Alertmanager(tmp_path, EXAMPLE.read_text()) as alertmanager:
         silence(alertmanager, "alert_id", "fleet")
         async with paging(read_model, alertmanager):
@@ -330,8 +332,7 @@ async def test_a_worker_that_has_just_lost_kafka_does_not_start_again_what_anoth
         async with paging(informed, alertmanager), paging(cut_off, alertmanager):
             await holds(alertmanager, ("a", "warning", "active"))
             cut_off.synced_at = time.monotonic()
-            ended = msgspec.structs.replace(informed.alert("a"), revision=2, status="resolved")
-            informed.take_alert(msgspec.json.encode(ended))
+            revise(informed, "a", status="resolved")
             await holds(alertmanager)
             for _ in range(30):
                 await asyncio.sleep(0.1)

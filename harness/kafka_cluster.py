@@ -1,5 +1,6 @@
 """Several Kafka nodes with replication, which clients can also reach through proxies."""
 
+import secrets
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -7,9 +8,11 @@ from pathlib import Path
 from typing import Self
 
 from harness.kafka import KafkaBroker
+from harness.kafka_acls import WORKER_USER
 from harness.ports import LOOPBACK, free_port
 from harness.proxy import Proxy
 
+_PLAIN = "org.apache.kafka.common.security.plain.PlainLoginModule required"
 _PROPERTIES = {
     # As on most real clusters, so that a client which lets the broker create a deleted topic is found out.
     "auto.create.topics.enable": "true",
@@ -19,23 +22,28 @@ _PROPERTIES = {
     # The nodes must elect a controller before there are ACLs, so they log in as a super user that no client is.
     "super.users": "User:node",
     "sasl.mechanism.controller.protocol": "PLAIN",
-    "listener.name.controller.sasl.enabled.mechanisms": "PLAIN",
-    "listener.name.controller.plain.sasl.jaas.config": (
-        'org.apache.kafka.common.security.plain.PlainLoginModule required username="node" password="node"'
-        ' user_node="node";'
-    ),
+    "sasl.enabled.mechanisms": "PLAIN",
+    "listener.name.controller.plain.sasl.jaas.config": f'{_PLAIN} username="node" password="node" user_node="node";',
     "num.network.threads": 1,
     "num.io.threads": 2,
 }
 
 
 class Route:
-    """A way to the cluster with a listener of its own on each node, so that `proxy` carries all of a client's bytes."""
+    """A way to the cluster with a listener of its own on each node, so that `proxy` carries all of a client's bytes.
 
-    def __init__(self, name: str, nodes: int) -> None:
+    `login` holds the `kafka` settings of a client that takes it. That client is the worker's user, so ACLs can bind it.
+    """
+
+    def __init__(self, name: str, nodes: int, password_file: Path) -> None:
         self.name = name
         self.ports = [(free_port(), free_port()) for _ in range(nodes)]
-        self.brokers = [f"{LOOPBACK}:{outer}" for outer, _ in self.ports]
+        self.login = {
+            "brokers": [f"{LOOPBACK}:{outer}" for outer, _ in self.ports],
+            "sasl_mechanism": "PLAIN",
+            "username": WORKER_USER,
+            "password_file": str(password_file),
+        }
         self.proxy = Proxy(dict(self.ports))
 
 
@@ -46,6 +54,7 @@ class _Node(KafkaBroker):
 
     def _properties(self) -> dict[str, object]:
         own, nodes, routes = super()._properties(), self._cluster.nodes, self._cluster.routes
+        users = f'{_PLAIN} user_{WORKER_USER}="{self._cluster.password}";'
 
         def listeners(side: int) -> str:
             return "".join(f",{route.name}://{LOOPBACK}:{route.ports[self._index][side]}" for route in routes)
@@ -58,8 +67,13 @@ class _Node(KafkaBroker):
             "listeners": f"{own['listeners']}{listeners(1)}",
             "advertised.listeners": f"PLAINTEXT://{self.bootstrap}{listeners(0)}",
             "listener.security.protocol.map": ",".join(
-                ["PLAINTEXT:PLAINTEXT", "CONTROLLER:SASL_PLAINTEXT", *(f"{route.name}:PLAINTEXT" for route in routes)]
+                [
+                    "PLAINTEXT:PLAINTEXT",
+                    "CONTROLLER:SASL_PLAINTEXT",
+                    *(f"{route.name}:SASL_PLAINTEXT" for route in routes),
+                ]
             ),
+            **{f"listener.name.{route.name.lower()}.plain.sasl.jaas.config": users for route in routes},
             "default.replication.factor": len(nodes),
             "offsets.topic.replication.factor": len(nodes),
             "transaction.state.log.replication.factor": len(nodes),
@@ -71,8 +85,10 @@ class KafkaCluster:
     """Nodes that are each a broker and a controller. `bootstrap` lists them all, and passes through no proxy."""
 
     def __init__(self, directory: Path, nodes: int, routes: int) -> None:
-        self.id = uuid.uuid4().hex[:22]
-        self.routes = [Route(f"ROUTE{index}", nodes) for index in range(routes)]
+        self.id, self.password = uuid.uuid4().hex[:22], secrets.token_hex(12)
+        directory.mkdir(parents=True, exist_ok=True)
+        (password_file := directory / "password").write_text(self.password)
+        self.routes = [Route(f"ROUTE{index}", nodes, password_file) for index in range(routes)]
         self.nodes: list[_Node] = [_Node(directory / f"node-{index + 1}", index, self) for index in range(nodes)]
         self.bootstrap = ",".join(node.bootstrap for node in self.nodes)
         self._stack = ExitStack()

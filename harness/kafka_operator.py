@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
@@ -11,14 +11,12 @@ from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, RecordsToDelete
 from aiokafka.errors import InvalidPartitionsError, KafkaError, for_code
 from aiokafka.protocol.admin import CreateAclsRequest, DeleteAclsRequest
 
+from harness.kafka_acls import Acl
 from quorumwatch.agents.kafka.clients import Unreachable, connected, new_admin
 from quorumwatch.schemas.settings import Kafka
 
 Result = TypeVar("Result")
 
-# The codes of Kafka's protocol.
-_TOPIC, _LITERAL, _DENY, _ALLOW = 2, 3, 2, 3
-_OPERATIONS = {"All": 2, "Read": 3, "Write": 4}
 _HIGH_WATERMARK = -1
 _ATTEMPTS = 60
 
@@ -57,19 +55,25 @@ class Operator:
         records = {TopicPartition(topic, index): RecordsToDelete(_HIGH_WATERMARK) for index in range(count)}
         await self._do(lambda admin: admin.delete_records(records))
 
-    @asynccontextmanager
-    async def denied(self, topic: str, operation: str) -> AsyncIterator[None]:
-        """Refuse everybody one operation on a topic."""
+    async def create_acls(self, acls: Iterable[Acl]) -> None:
+        requests = [CreateAclsRequest(*acl.request_fields()) for acl in acls]
 
-        async def create(admin: AIOKafkaAdminClient) -> None:
-            for request in (CreateAclsRequest(*_acl(topic, "All", _ALLOW)), CreateAclsRequest(*denial)):
+        async def act(admin: AIOKafkaAdminClient) -> None:
+            for request in requests:
                 _check(code for code, _ in (await admin._send_request(request)).creation_responses)
 
-        async def remove(admin: AIOKafkaAdminClient) -> None:
-            _check(code for code, *_ in (await admin._send_request(DeleteAclsRequest(*denial))).filter_responses)
+        await self._do(act)
 
-        denial = _acl(topic, operation, _DENY)
-        await self._do(create)
+    @asynccontextmanager
+    async def denied(self, topic: str, operation: str) -> AsyncIterator[None]:
+        """Refuse everybody one operation on a topic that already has ACLs, which go on allowing the rest."""
+        denial = Acl("*", operation, topic, permission="deny")
+
+        async def remove(admin: AIOKafkaAdminClient) -> None:
+            response = await admin._send_request(DeleteAclsRequest(*denial.request_fields()))
+            _check(code for code, *_ in response.filter_responses)
+
+        await self.create_acls([denial])
         try:
             yield
         finally:
@@ -97,10 +101,6 @@ class Operator:
                 if not (attempts := attempts - 1):
                     raise
             await asyncio.sleep(0.5)
-
-
-def _acl(topic: str, operation: str, permission: int) -> tuple[object, ...]:
-    return _TOPIC, topic, _LITERAL, "User:*", "*", _OPERATIONS[operation], permission
 
 
 def _check(codes: Any) -> None:

@@ -4,6 +4,7 @@ import secrets
 from pathlib import Path
 
 from harness.certificates import issue_certificates
+from harness.kafka_acls import WORKER_USER
 from harness.ports import LOOPBACK, free_port
 
 OAUTH_SCOPE = "kafka"
@@ -18,14 +19,26 @@ class KafkaSecurity:
         self.tls_bootstrap = f"{LOOPBACK}:{free_port()}"
         self.mtls_bootstrap = f"{LOOPBACK}:{free_port()}"
         self.sasl_bootstrap = f"{LOOPBACK}:{free_port()}"
-        self.username = "quorumwatch"
+        self.username = WORKER_USER
         self.password = secrets.token_hex(12)
         certificates = issue_certificates(directory)
+        self._password_file = directory / "password"
+        self._password_file.write_text(self.password)
         self.ca = certificates.ca
         self.client_cert = certificates.client_cert
         self.client_key = certificates.client_key
         self.keystore = directory / "keystore.pem"
         self.keystore.write_bytes(certificates.server_key.read_bytes() + certificates.server_cert.read_bytes())
+
+    def login(self) -> dict[str, object]:
+        """The `kafka` settings of a client that logs in as `username`."""
+        return {
+            "brokers": [self.sasl_bootstrap],
+            "ca_file": str(self.ca),
+            "sasl_mechanism": "PLAIN",
+            "username": self.username,
+            "password_file": str(self._password_file),
+        }
 
     def listeners(self) -> list[tuple[str, str, str]]:
         """Name, protocol and address of each."""

@@ -65,7 +65,6 @@ CHANGELOG = Topic("changelog", _STATE)
 FLEET = Topic("fleet", _QUEUE, single=True)
 FLEET_CHANGELOG = Topic("fleet-changelog", _STATE, single=True)
 VIEWS = Topic("views", _STATE)
-KEYED_OUTPUTS = (ALERTS, SUMMARIES, VIEWS)
 OWN_TOPICS = (ALERTS, SUMMARIES, DEAD_LETTERS, EVENTS, CHANGELOG, FLEET, FLEET_CHANGELOG, VIEWS)
 
 

@@ -16,7 +16,7 @@ from quorumwatch.agents.processors.records import records_of
 from quorumwatch.schemas.common import to_datetime
 from quorumwatch.streams.state.rows import Output
 
-_OUTPUTS = (*topics.KEYED_OUTPUTS, topics.FLEET)
+_OUTPUTS = (topics.ALERTS, topics.SUMMARIES, topics.VIEWS, topics.FLEET)
 _REFRESH_MS = 86_400_000  # so that retention never deletes the only record of an alert that still fires
 
 
@@ -150,7 +150,7 @@ class AssignedPartition:
         return True
 
     async def _first_layout(self) -> topics.Layout:
-        """If this changelog was deleted, the other one still knows each topic's spread, or else its records do."""
+        """If this changelog was deleted, the other one still knows each topic's spread, or else the records do."""
         names, layout = self._context.settings.topics, dict(self._context.layout)
         other = topics.FLEET_CHANGELOG if self.processor.changelog is topics.CHANGELOG else topics.CHANGELOG
         before = await claimed_layout(self._broker, other.name(names))

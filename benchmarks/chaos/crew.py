@@ -100,7 +100,7 @@ class Crew:
     def _hire(self) -> None:
         self._hired += 1
         route = next(each for each in self._kafka.routes if each not in self._routes.values())
-        settings = {**self._settings, "kafka": self._settings["kafka"] | {"brokers": route.brokers}}
+        settings = {**self._settings, "kafka": self._settings["kafka"] | route.login}
         worker = Worker(self._directory / f"worker-{self._hired}", settings, command=self._command)
         self._routes[worker] = route
         worker.launch()

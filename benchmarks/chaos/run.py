@@ -17,7 +17,9 @@ from benchmarks.chaos.kafka_faults import KafkaFaults
 from benchmarks.chaos.outages import QUIET_SECONDS, Outages
 from benchmarks.chaos.verdict import Published, paging_problems
 from harness.alertmanager import Alertmanager
+from harness.kafka_acls import least_acls
 from harness.kafka_cluster import KafkaCluster
+from harness.kafka_operator import Operator
 from harness.pages import Pages
 from harness.worker import QUORUMWATCH, settings_for
 from quorumwatch.agents.kafka.clients import connected, new_producer
@@ -75,6 +77,7 @@ async def run_chaos(directory: Path, plan: Plan, say: Callable[[str], object] = 
         receiver = await stack.enter_async_context(pages.receiving())
         config = _settings(kafka, stack.enter_context(Alertmanager(directory / "alertmanager", receiver)))
         settings = msgspec.convert(config, Settings)
+        await Operator(kafka.bootstrap).create_acls(least_acls(_NAME, settings.topics.logs))
         crew, published = Crew(directory, kafka, config, plan.command, plan.seed), Published(kafka.bootstrap, _NAME)
         stack.callback(crew.close)
         clusters = max(4, len(plan.faults) // _FAULTS_PER_CLUSTER)

@@ -7,7 +7,9 @@ from itertools import count
 
 import msgspec
 from aiokafka import TopicPartition
+from aiokafka.errors import TopicAuthorizationFailedError
 
+from harness.kafka_acls import WORKER_OPERATIONS
 from quorumwatch.agents.kafka.broker import Fenced, Identity, Stored
 from quorumwatch.agents.kafka.sender import BROKER_LIMIT_BYTES, encode
 from quorumwatch.agents.kafka.status import KafkaStatus
@@ -23,6 +25,7 @@ from tests.scenario import START_MS, Scenario
 from tests.support import settings_of
 
 NOW_MS = START_MS + 60_000
+WRITE_ONLY = {f"quorumwatch.{suffix}" for suffix, operations in WORKER_OPERATIONS.items() if "Read" not in operations}
 
 
 class Crash(Exception):
@@ -32,7 +35,8 @@ class Crash(Exception):
 class FakeBroker:
     """Holds records in memory. test_broker_contract.py holds it to a real broker.
 
-    After `records_left` more records, it raises `Crash`. `before_record` is awaited with each that comes.
+    It refuses reads that a worker has no ACL for. After `records_left` more records, it raises `Crash`.
+    `before_record` is awaited with each that comes.
     """
 
     def __init__(self):
@@ -47,11 +51,13 @@ class FakeBroker:
         return range(self.starts[partition], len(self.logs[partition]))
 
     async def read(self, partition, start=0):
+        if partition.topic in WRITE_ONLY:
+            raise TopicAuthorizationFailedError(partition.topic)
         for record in self.logs[partition][max(start, self.starts[partition]) :]:
             yield record
 
     async def last_records(self, partitions):
-        return [self.logs[each][-1] for each in partitions if await self.offsets(each)]
+        return [record for each in partitions async for record in self.read(each, max(len(self.logs[each]) - 1, 0))]
 
     async def committed(self, group, partition):
         return self.commits.get((group, partition))

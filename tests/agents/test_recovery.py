@@ -88,16 +88,20 @@ async def test_a_key_keeps_its_partition_when_its_topic_is_created_again_with_mo
     assert revisions(broker, "alerts") == [2]
 
 
+@pytest.mark.parametrize("topic", ["alerts", "summaries", "views"])
 @pytest.mark.parametrize("deleted", [["changelog"], ["changelog", "fleet-changelog"]])
-async def test_a_key_keeps_its_partition_when_its_topic_has_grown_and_changelogs_are_deleted(deleted):
+async def test_a_key_keeps_its_partition_when_its_topic_has_grown_and_changelogs_are_deleted(deleted, topic):
     broker = with_an_incident()
     await Owner(broker).work()
     await Owner(broker, FleetProcessor).work()
-    broker.layout["quorumwatch.alerts"] = TopicInfo("first", 1000)
+    name, before = f"quorumwatch.{topic}", len(broker.published(topic))
+    broker.layout[name] = TopicInfo("first", 1000)
     for suffix in deleted:
         broker.replace(suffix)
     more_trouble(broker)
     await Owner(broker).work()
+    assert len(broker.published(topic)) > before
+    assert [index for (each, index), log in broker.logs.items() if each == name and log] == [0]
     first, rebuilt = revisions(broker, "alerts")
     assert first < rebuilt
 

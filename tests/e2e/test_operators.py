@@ -8,6 +8,7 @@ from itertools import count
 import pytest
 
 from benchmarks.chaos.outages import outage_records
+from harness.kafka_acls import WORKER_USER, Acl, least_acls
 from harness.kafka_operator import Operator
 from harness.outputs import newest, produce, read_records
 from harness.web import answers
@@ -22,10 +23,16 @@ numbers = count()
 
 @pytest.fixture(scope="module")
 def worker(broker, tmp_path_factory):
-    """One for all tests, since a start takes longer than most of them. Somebody else made its views topic."""
+    """One for all tests, since a start takes longer than most of them. Somebody else made its views topic.
+
+    It has the fewest ACLs, and may read that topic's config.
+    """
+    acls = [*least_acls(NAME, [LOGS, OTHER_LOGS]), Acl(WORKER_USER, "DescribeConfigs", f"{NAME}.views")]
+    asyncio.run(Operator(broker.bootstrap).create_acls(acls))
     broker.create_topic(f"{NAME}.views", partitions=3, retention_ms=604_800_000)
     topics = {"logs": [LOGS, OTHER_LOGS], "start": "latest"}
-    settings = settings_for(broker.bootstrap, NAME, topics=topics, kafka={"session_timeout_seconds": 6})
+    kafka = broker.security.login() | {"session_timeout_seconds": 6}
+    settings = settings_for(broker.bootstrap, NAME, topics=topics, kafka=kafka)
     with Worker(tmp_path_factory.mktemp("worker"), settings) as running:
         running.process.wait_until(lambda: running.metric("read_to_timestamp_seconds"))
         yield running
@@ -146,8 +153,8 @@ async def test_with_more_partitions_and_no_changelog_every_cluster_keeps_its_ale
     await eventually(forgotten)
 
 
-async def test_with_more_partitions_and_neither_changelog_no_alert_ends_or_moves(broker, worker, operator):
-    for suffix in ("alerts", "events"):
+async def test_with_more_partitions_and_neither_changelog_no_alert_ends_and_no_key_moves(broker, worker, operator):
+    for suffix in ("alerts", "summaries", "events"):
         await operator.add_partitions(f"{NAME}.{suffix}", 2)
     await until_firing(broker, worker, *[await outage(broker) for _ in range(6)])
     before = await firing(broker)
@@ -163,5 +170,6 @@ async def test_with_more_partitions_and_neither_changelog_no_alert_ends_or_moves
         assert all(after[cluster]["revision"] > alert["revision"] for cluster, alert in before.items())
 
     await eventually(rebuilt)
-    places = {(record.key, record.partition) for record in await read_records(broker.bootstrap, ALERTS)}
-    assert len(places) == len(dict(places))
+    for topic in (ALERTS, f"{NAME}.summaries"):
+        places = {(record.key, record.partition) for record in await read_records(broker.bootstrap, topic)}
+        assert len(places) == len(dict(places)), topic

@@ -1,10 +1,12 @@
-"""A rolling upgrade from the first release, with that release's real worker."""
+"""A rolling upgrade from the first release, with that release's real worker and its ACLs."""
 
 import asyncio
 import time
 
 from benchmarks.chaos.outages import outage_records
 from benchmarks.chaos.verdict import Published
+from harness.kafka_acls import least_acls
+from harness.kafka_operator import Operator
 from harness.outputs import newest, produce, read_records
 from harness.release import FIRST_RELEASE, environment_for
 from harness.worker import Worker, settings_for
@@ -14,7 +16,8 @@ from tests.support import eventually
 
 async def test_the_old_worker_hands_its_state_over_and_stops_before_it_can_drop_anything(broker, name, tmp_path):
     environment = environment_for(FIRST_RELEASE, tmp_path / "release")
-    config = settings_for(broker.bootstrap, name, kafka={"session_timeout_seconds": 6})
+    await Operator(broker.bootstrap).create_acls(least_acls(name, [f"{name}-logs"]))
+    config = settings_for(broker.bootstrap, name, kafka=broker.security.login() | {"session_timeout_seconds": 6})
     sent = {}
 
     async def send(cluster, records):
@@ -31,12 +34,16 @@ async def test_the_old_worker_hands_its_state_over_and_stops_before_it_can_drop_
         summaries = (await newest(broker.bootstrap, f"{name}.summaries")).values()
         return sum(each["counts"]["elections"] for each in summaries)
 
+    async def summarised():
+        assert await elections() == len(sent)
+
     new = Worker(tmp_path / "new", config)
     with Worker(tmp_path / "old", config, environment) as old:
         before = outage_records("before", time.time())
         await send("before", before[:-3])
         await eventually(alerted)
         first_id = (await alerts())["before"]["id"]
+        await eventually(summarised)
         assert {record.value[:1] for record in await read_records(broker.bootstrap, f"{name}.changelog")} == {b"\x01"}
         new.launch()
         try:
@@ -56,7 +63,7 @@ async def test_the_old_worker_hands_its_state_over_and_stops_before_it_can_drop_
                 found = await alerts()
                 assert found["before"]["id"] == first_id
                 assert {found[cluster]["severity"] for cluster in sent} == {"critical"}
-                assert await elections() == len(sent)
+                await summarised()
                 fleet = (await newest(broker.bootstrap, f"{name}.views")).get(FLEET_VIEW, {"fleet": {"ranking": []}})
                 assert {rank["cluster"] for rank in fleet["fleet"]["ranking"]} == sent.keys()
 

@@ -20,7 +20,7 @@ from quorumwatch.agents.kafka.broker import KafkaCluster
 from quorumwatch.agents.kafka.clients import Unreachable
 from quorumwatch.agents.kafka.sender import Deliveries
 from quorumwatch.agents.kafka.spread import state_partitions
-from quorumwatch.agents.kafka.status import denied_names
+from quorumwatch.agents.kafka.status import denied_names, denied_sentence
 from quorumwatch.agents.kafka.topic_watch import TopicReplaced, TopicsMissing, TopicWatch
 from quorumwatch.agents.metrics import Snapshot, WorkerCollector
 from quorumwatch.agents.paging import Pager
@@ -102,9 +102,8 @@ class Worker:
             return
         reason = f"{type(error).__name__}: {error}"
         if isinstance(error, TopicAuthorizationFailedError | GroupAuthorizationFailedError):
-            names = ", ".join(denied_names(error))
-            reason = f"Kafka refuses this user access to {names}: grant the permissions that the manual lists for it"
-            self._status.report("denied", names, reason)
+            reason = denied_sentence(error)
+            self._status.report("denied", ", ".join(denied_names(error)), reason)
         elif not isinstance(error, KafkaError | InputError | OSError | Stalled | TopicReplaced | LostRecords):
             log.error("Unexpected error", exc_info=error)
         self._restarter.restart(reason)

@@ -43,3 +43,8 @@ def denied_names(error: Exception) -> list[str]:
     """The topics or groups in an authorization error. aiokafka gives one name, several, or none."""
     named = error.args[0] if error.args else ()
     return [named] if isinstance(named, str) else sorted(named)
+
+
+def denied_sentence(error: Exception) -> str:
+    names = ", ".join(denied_names(error))
+    return f"Kafka refuses this user access to {names}: grant the permissions that the manual lists for it"

@@ -44,11 +44,15 @@ def run_briefly(work: Coroutine[Any, Any, Result]) -> Result:
     import asyncio
     import logging
 
-    from aiokafka.errors import KafkaError
+    from aiokafka.errors import KafkaError, TopicAuthorizationFailedError
+
+    from quorumwatch.agents.kafka.status import denied_sentence
 
     logging.disable(logging.ERROR)
     try:
         return asyncio.run(work)
+    except TopicAuthorizationFailedError as error:
+        raise InputError(denied_sentence(error)) from error
     except (KafkaError, TimeoutError) as error:
         raise InputError(f"Kafka failed: {error or 'it stopped answering'}") from error
 

@@ -5,26 +5,18 @@ import sys
 from pathlib import Path
 
 import pytest
-from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.protocol.admin import CreateAclsRequest
 
 from harness.command import run
 from harness.errors import HarnessError
 from harness.kafka import KafkaBroker
+from harness.kafka_acls import WORKER_USER, Acl, least_acls
+from harness.kafka_operator import Operator
 from harness.outputs import newest, produce, read_records
 from harness.ports import LOOPBACK, free_port
 from harness.process import Process
 from harness.web import answers, fetch_json
-from quorumwatch.agents.kafka.clients import connected
-from quorumwatch.schemas.settings import Kafka
 from tests.deploy.chart import IMAGE, named, of_kind, render
 from tests.support import capture, cli, eventually
-
-# The codes of Kafka's protocol.
-RESOURCES = {"topic": 2, "group": 3}
-PATTERNS = {"literal": 3, "prefix": 4}
-OPERATIONS = {"Read": 3, "Write": 4, "DescribeConfigs": 10}
-ALLOW = 3
 
 # A dead letter, so that the worker writes to that topic too.
 NO_CLUSTER = b"2026-01-05 10:00:00.000000 I | raft: 6b000b99b76e5522 became leader at term 2"
@@ -37,7 +29,7 @@ class BrokerWithAcls(KafkaBroker):
         return super()._properties() | {
             "allow.everyone.if.no.acl.found": "false",
             "super.users": "User:ANONYMOUS",
-            "ssl.principal.mapping.rules": "RULE:^.+$/quorumwatch/",
+            "ssl.principal.mapping.rules": f"RULE:^.+$/{WORKER_USER}/",
         }
 
 
@@ -47,20 +39,19 @@ def broker(tmp_path_factory):
         yield running
 
 
-async def act_as_strimzi(broker, objects, without):
-    """Make the topics and grant the ACLs, but for one operation. Returns the Secrets that Strimzi would make."""
+def acls_of(objects):
+    for acl in named(objects, "KafkaUser")["spec"]["authorization"]["acls"]:
+        resource = acl["resource"]
+        for operation in acl["operations"]:
+            yield Acl(WORKER_USER, operation, resource["name"], resource["type"], resource["patternType"])
+
+
+async def act_as_strimzi(broker, objects, acls):
+    """Make the topics and grant the ACLs. Returns the Secrets that Strimzi would make."""
+    await Operator(broker.bootstrap).create_acls(acls)
+    # The broker takes changes in order, so it has the ACLs once it has the topics.
     for spec in (each["spec"] for each in of_kind(objects, "KafkaTopic")):
         broker.create_topic(spec["topicName"], spec["partitions"], **spec.get("config", {}))
-    async with connected(AIOKafkaAdminClient(bootstrap_servers=broker.bootstrap), Kafka()) as admin:
-        for acl in named(objects, "KafkaUser")["spec"]["authorization"]["acls"]:
-            resource = (
-                RESOURCES[acl["resource"]["type"]],
-                acl["resource"]["name"],
-                PATTERNS[acl["resource"]["patternType"]],
-            )
-            for operation in set(acl["operations"]) - {without}:
-                request = CreateAclsRequest(*resource, "User:quorumwatch", "*", OPERATIONS[operation], ALLOW)
-                assert [code for code, _ in (await admin._send_request(request)).creation_responses] == [0]
     security = broker.security
     user = {
         "password": security.password,
@@ -94,12 +85,12 @@ def act_as_kubelet(objects, secrets, root):
 
 
 @pytest.mark.parametrize(
-    ("authentication", "listener", "without"),
-    # The first release's chart granted no DescribeConfigs.
-    [("scram-sha-512", "sasl_bootstrap", "DescribeConfigs"), ("tls", "mtls_bootstrap", None)],
+    ("authentication", "listener", "first_release"),
+    [("scram-sha-512", "sasl_bootstrap", True), ("tls", "mtls_bootstrap", False)],
+    ids=["SCRAM and the first release's ACLs", "TLS and all ACLs"],
 )
 async def test_the_pod_turns_logs_into_alerts_with_only_its_acls(
-    broker, name, tmp_path, authentication, listener, without
+    broker, name, tmp_path, authentication, listener, first_release
 ):
     values = IMAGE | {
         "strimzi": {"cluster": "main", "authentication": authentication, "createLogTopics": True},
@@ -112,7 +103,10 @@ async def test_the_pod_turns_logs_into_alerts_with_only_its_acls(
         },
     }
     objects = render(values)
-    secrets = await act_as_strimzi(broker, objects, without) | {"paging": {"token": "secret"}}
+    acls = set(acls_of(objects))
+    if first_release:
+        acls &= set(least_acls(name, [f"{name}-logs"]))
+    secrets = await act_as_strimzi(broker, objects, acls) | {"paging": {"token": "secret"}}
     container, environment = act_as_kubelet(objects, secrets, tmp_path)
     url = f"http://{LOOPBACK}:{container['ports'][0]['containerPort']}"
     probes = [url + container[f"{each}Probe"]["httpGet"]["path"] for each in ("startup", "liveness", "readiness")]
@@ -141,12 +135,16 @@ async def test_the_pod_turns_logs_into_alerts_with_only_its_acls(
             assert fetch_json(f"{url}/api/v1/clusters/prod-east")["labels"]["storage"] == "ceph-a"
 
         await eventually(all_is_published, 40)
-        assert "prod-east" in run(["quorumwatch", "alerts", "--all"], env=environment)
+        for command in ("alerts --all", f"inspect --topic {name}-logs", "forget prod-east"):
+            assert "prod-east" in run(["quorumwatch", *command.split()], env=environment)
         assert worker.stop() == 0
         assert "starting again" not in worker.output()
-        assert ("are not all checked" in worker.output()) == bool(without)
+        assert ("are not all checked" in worker.output()) == first_release
 
     denials = [line for line in broker.process.output().splitlines() if " is Denied " in line and name in line]
-    assert all(without and "DESCRIBE_CONFIGS" in line for line in denials)
+    assert all(first_release and "DESCRIBE_CONFIGS" in line for line in denials)
+    report = cli("report", env=environment)
+    refusal = f"Kafka refuses this user access to {name}.summaries: grant the permissions"
+    assert (report.returncode, refusal in report.stderr) == ((2, True) if first_release else (0, False)), report.stderr
     with pytest.raises(HarnessError, match="cannot create the topic"):
         run([*container["command"], "--topic", "not-granted"], tmp_path, environment)

@@ -4,7 +4,7 @@
 {{- $upserts := `{cleanup.policy: "compact,delete", retention.ms: "2592000000", segment.ms: "86400000"}` -}}
 {{- $state := `{cleanup.policy: compact, segment.ms: "600000", min.cleanable.dirty.ratio: "0.2"}` -}}
 alerts: {operations: [Read, Write], config: {{ $upserts }}}
-summaries: {operations: [Write], config: {{ $upserts }}}
+summaries: {operations: [Read, Write], config: {{ $upserts }}}
 dead-letters: {operations: [Write], single: true, config: {{ $queue }}}
 events: {operations: [Read, Write], config: {{ $queue }}}
 changelog: {operations: [Read, Write], config: {{ $state }}}

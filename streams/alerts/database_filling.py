@@ -66,8 +66,18 @@ def _newest_size_ms(history: EtcdHistory) -> int | None:
 
 def _is_refusing(cluster: DetectorInput, history: EtcdHistory, newest_ms: int) -> bool:
     """A database that has raised its alarm is an incident, and needs no forecast."""
-    incidents = (each for each in cluster.found if each.cause == "quota" and each.etcd == history.etcd)
-    return any(each.ended_at is None or to_ms(each.ended_at) >= newest_ms for each in incidents)
+    return any(_refuses_until(each, history.etcd, newest_ms) for each in cluster.found)
+
+
+def _refuses_until(incident: Alert, etcd: str, until_ms: int) -> bool:
+    is_about_quota = (incident.cause, incident.etcd) == ("quota", etcd)
+    return is_about_quota and (incident.ended_at is None or to_ms(incident.ended_at) >= until_ms)
+
+
+def _undone_by(warning: Alert, incident: Alert) -> bool:
+    """The alarm was raised all along, but its lines came after those that showed the size."""
+    newest_at = max((each.at for each in warning.evidence), default=warning.started_at)
+    return incident.started_at <= warning.started_at and _refuses_until(incident, warning.etcd, to_ms(newest_at))
 
 
 def _compaction_stopped_ms(cluster: DetectorInput, history: EtcdHistory, recent: list[Database]) -> int | None:
@@ -194,5 +204,6 @@ DATABASE_FILLING = AlertKind(
     detect=_filling,
     next_steps=("Act before it is full: then etcd refuses all writes until its alarm is disarmed.",),
     ends_when_not_found=True,
+    undone_by=_undone_by,
     from_series=True,
 )

@@ -61,6 +61,8 @@ class AlertKind:
     """Whether its alerts hold until a fact in `DetectorInput.facts` changes or a deadline is reached."""
     ends_when_not_found: bool = False
     """Whether its alerts resolve by no longer being found. Any other that vanishes was undone by late lines."""
+    undone_by: Callable[[Alert, Alert], bool] | None = None
+    """For a kind that ends when not found: whether the second alert shows that the first should never have fired."""
     from_series: bool = False
     """Whether its alerts rest on long series, and so may start weeks before the horizon."""
 

@@ -18,6 +18,7 @@ from quorumwatch.streams.alerts.registry import ALERT_KINDS
 from quorumwatch.streams.reports.totals import totals_of
 
 _ENDS_WHEN_NOT_FOUND = {kind.name for kind in ALERT_KINDS if kind.ends_when_not_found}
+_UNDONE_BY = {kind.name: kind.undone_by for kind in ALERT_KINDS if kind.undone_by}
 _encode = msgspec.json.Encoder().encode
 _decode_alert = msgspec.json.Decoder(Alert).decode
 
@@ -145,7 +146,7 @@ class PublishedRevisions:
         """The alerts to publish. One that is no longer found is resolved; before the horizon, it is then let go."""
         fired = {alert_id: entry for alert_id, entry in self.alerts.items() if entry.firing}
         revised = [self._revise(alert, withdrawn=False) for alert in current]
-        found = {alert.id for alert in current}
+        found, has_news = {alert.id for alert in current}, any(revised)
         for alert_id, entry in [item for item in self.alerts.items() if item[0] not in found]:
             expired = entry.started_ms < horizon_ms
             if entry.firing or not entry.digest or not (entry.withdrawn or expired):
@@ -153,6 +154,8 @@ class PublishedRevisions:
             elif expired:
                 del self.alerts[alert_id]
                 self.changed_alerts.add(alert_id)
+            elif has_news and _is_undone(ended := entry.alert(), current):
+                revised.append(self._revise(structs.replace(ended, superseded_by=""), withdrawn=True))
         changed = [alert for alert in revised if alert]
         self._pass_on_first_ids(changed, fired)
         return changed
@@ -188,13 +191,19 @@ class PublishedRevisions:
         return structs.replace(alert, revision=revision)
 
 
+def _is_undone(alert: Alert, current: list[Alert]) -> bool:
+    """Whether another alert now shows that one which seemed to have ended should never have fired."""
+    undone_by = _UNDONE_BY.get(alert.kind)
+    return undone_by is not None and alert.superseded_by is None and any(undone_by(alert, each) for each in current)
+
+
 def _resolution(entry: AlertEntry, current: list[Alert], now_ms: int, expired: bool) -> Alert:
     """The resolution of an alert that the engine no longer finds."""
     alert = entry.alert()
     if entry.withdrawn:
         return alert
     ended_at = alert.ended_at or min(alert.resolves_at, max(alert.started_at, to_datetime(now_ms)))
-    superseded_by = None
+    superseded_by = "" if _is_undone(alert, current) else None
     if not expired and alert.kind not in _ENDS_WHEN_NOT_FOUND:
         heirs = (
             other.id

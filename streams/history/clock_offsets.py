@@ -32,8 +32,12 @@ class ClockOffsets:
         return (self.earlier if fact.at_ms < self.moved_ms else self.by_node).get(fact.node, 0)
 
     @property
+    def all_ms(self) -> list[int]:
+        return [*self.by_node.values(), *self.earlier.values()]
+
+    @property
     def widest_ms(self) -> int:
-        return max(map(abs, [*self.by_node.values(), *self.earlier.values()]), default=0)
+        return max(map(abs, self.all_ms), default=0)
 
 
 def clock_offsets(facts: FactIndex, moved_ms: int) -> ClockOffsets:

@@ -134,6 +134,17 @@ def _thinned(sizes: list[Size], most_points: int) -> list[Size]:
     return peaks + sizes[-1:]
 
 
+def window_context(findings: Findings, nodes: list[str]) -> object:
+    """What `window_performance` takes from the lines of other windows: names, quotas and clock offsets."""
+    if not findings.histories:
+        return None
+    history, thresholds = findings.histories[0], findings.cached.cluster.thresholds
+    by_id = {member: name for member in history.members.ids if (name := history.members.name(member)) != member}
+    by_node = {node: name_on(history, node) for node in ("", *nodes)}
+    quotas = {name: quota_of(history, thresholds, name, ()).size_bytes for name in by_node.values()}
+    return history.etcd, by_id, by_node, quotas, history.clock_offsets
+
+
 def window_performance(findings: Findings, start_ms: int, end_ms: int) -> WindowPerformance | None:
     """Latency and size of the cluster's own etcd, or else its first, in one window. None if no line showed any."""
     if not findings.histories:

@@ -6,6 +6,7 @@ from quorumwatch.schemas.alert import Alert
 from quorumwatch.schemas.settings import Settings
 from quorumwatch.streams.alerts.spec import Moment
 from quorumwatch.streams.engine import Findings, evaluate
+from quorumwatch.streams.reports.performance import window_context
 from quorumwatch.streams.reports.summaries import WindowFindings, derive, window_of
 from quorumwatch.streams.state.clock import CLOCK_SLACK_MS
 from quorumwatch.streams.state.revisions import digest_of
@@ -47,15 +48,24 @@ def take_changed_windows(
 ) -> set[int]:
     """The windows whose summaries may have changed since the last call."""
     head, facts, window_ms = state.head, state.facts, state.head.window_seconds * 1000
-    labels = digest_of((findings.versions, {name: value for name, (_, value) in head.meta.labels.items()}))
-    pages = facts.touched if labels == head.labels_digest else facts.pages
+    labels = {name: value for name, (_, value) in head.meta.labels.items()}
+    context = digest_of((findings.versions, labels, window_context(findings, head.meta.etcd_nodes)))
+    pages = facts.touched if context == head.context_digest else facts.pages
     windows = {window_of(key, window_ms) for key in pages}
-    if before is None or labels != head.labels_digest:
+    windows |= _shifted_by_clocks(windows, findings, window_ms) & state.revisions.windows.keys()
+    if before is None or context != head.context_digest:
         # After a restore, the unconfirmed ones. Any that a crash left behind are touched again by the replay.
         windows |= now.by_window.keys()
         windows |= {index for index, entry in state.revisions.windows.items() if entry.has_findings or not entry.digest}
     elif now.by_window is not before.by_window:
         either = now.by_window.keys() | before.by_window.keys()
         windows |= {index for index in either if now.by_window.get(index) != before.by_window.get(index)}
-    head.labels_digest, facts.touched = labels, set()
+    head.context_digest, facts.touched = context, set()
     return {index for index in windows if index * window_ms >= head.meta.horizon_ms}
+
+
+def _shifted_by_clocks(windows: set[int], findings: Findings, window_ms: int) -> set[int]:
+    """The windows in which the slow requests of these may count, once their nodes' clocks are lined up."""
+    offsets = {offset for history in findings.histories for offset in history.clock_offsets.all_ms}
+    shifts = {shift for offset in offsets for shift in (-offset // window_ms, -(offset // window_ms))}
+    return {index + shift for index in windows for shift in shifts}

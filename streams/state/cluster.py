@@ -156,7 +156,7 @@ class ClusterTracker:
         """Follows a step that raised: keeps the facts, and has the next step publish all that this one revised."""
         state, wall_ms = self._state, self._schedule.stepped_wall_ms
         state.revisions.mark_unconfirmed((self._unconfirmed_step or 0) - 1)
-        self._cached, self._unconfirmed_step, state.head.labels_digest = None, None, b""
+        self._cached, self._unconfirmed_step, state.head.context_digest = None, None, b""
         self.retention = Retention(self._settings)
         verdict = verdict_after_failure(state, self._thresholds, wall_ms)
         output.views[self.name] = bare_view(self.name, self._labels, verdict)

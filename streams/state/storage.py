@@ -27,7 +27,8 @@ class HeadRow(Struct):
     meta: ClusterMeta = field(default_factory=ClusterMeta, name="outline")
     clock: ClusterClock = field(default_factory=ClusterClock)
     revision_floor: int = 0
-    labels_digest: bytes = b""
+    context_digest: bytes = field(default=b"", name="labels_digest")
+    """Of what every summary depends on, such as labels and members' names. When it changes, all are made again."""
     counters: dict[str, int] = {}
     """The exported counters, which never fall."""
     retired: dict[str, int] = {}

@@ -1,6 +1,5 @@
 """Several Kafka nodes with replication, which clients can also reach through proxies."""
 
-import secrets
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -8,11 +7,10 @@ from pathlib import Path
 from typing import Self
 
 from harness.kafka import KafkaBroker
-from harness.kafka_acls import WORKER_USER
+from harness.kafka_security import PLAIN_MODULE, PlainUser
 from harness.ports import LOOPBACK, free_port
 from harness.proxy import Proxy
 
-_PLAIN = "org.apache.kafka.common.security.plain.PlainLoginModule required"
 _PROPERTIES = {
     # As on most real clusters, so that a client which lets the broker create a deleted topic is found out.
     "auto.create.topics.enable": "true",
@@ -23,7 +21,9 @@ _PROPERTIES = {
     "super.users": "User:node",
     "sasl.mechanism.controller.protocol": "PLAIN",
     "sasl.enabled.mechanisms": "PLAIN",
-    "listener.name.controller.plain.sasl.jaas.config": f'{_PLAIN} username="node" password="node" user_node="node";',
+    "listener.name.controller.plain.sasl.jaas.config": (
+        f'{PLAIN_MODULE} username="node" password="node" user_node="node";'
+    ),
     "num.network.threads": 1,
     "num.io.threads": 2,
 }
@@ -35,15 +35,10 @@ class Route:
     `login` holds the `kafka` settings of a client that takes it. That client is the worker's user, so ACLs can bind it.
     """
 
-    def __init__(self, name: str, nodes: int, password_file: Path) -> None:
+    def __init__(self, name: str, nodes: int, user: PlainUser) -> None:
         self.name = name
         self.ports = [(free_port(), free_port()) for _ in range(nodes)]
-        self.login = {
-            "brokers": [f"{LOOPBACK}:{outer}" for outer, _ in self.ports],
-            "sasl_mechanism": "PLAIN",
-            "username": WORKER_USER,
-            "password_file": str(password_file),
-        }
+        self.login = {"brokers": [f"{LOOPBACK}:{outer}" for outer, _ in self.ports], **user.settings}
         self.proxy = Proxy(dict(self.ports))
 
 
@@ -54,7 +49,7 @@ class _Node(KafkaBroker):
 
     def _properties(self) -> dict[str, object]:
         own, nodes, routes = super()._properties(), self._cluster.nodes, self._cluster.routes
-        users = f'{_PLAIN} user_{WORKER_USER}="{self._cluster.password}";'
+        users = self._cluster.user.jaas_config
 
         def listeners(side: int) -> str:
             return "".join(f",{route.name}://{LOOPBACK}:{route.ports[self._index][side]}" for route in routes)
@@ -85,10 +80,8 @@ class KafkaCluster:
     """Nodes that are each a broker and a controller. `bootstrap` lists them all, and passes through no proxy."""
 
     def __init__(self, directory: Path, nodes: int, routes: int) -> None:
-        self.id, self.password = uuid.uuid4().hex[:22], secrets.token_hex(12)
-        directory.mkdir(parents=True, exist_ok=True)
-        (password_file := directory / "password").write_text(self.password)
-        self.routes = [Route(f"ROUTE{index}", nodes, password_file) for index in range(routes)]
+        self.id, self.user = uuid.uuid4().hex[:22], PlainUser(directory)
+        self.routes = [Route(f"ROUTE{index}", nodes, self.user) for index in range(routes)]
         self.nodes: list[_Node] = [_Node(directory / f"node-{index + 1}", index, self) for index in range(nodes)]
         self.bootstrap = ",".join(node.bootstrap for node in self.nodes)
         self._stack = ExitStack()

@@ -1,4 +1,4 @@
-"""The TLS and SASL listeners of a secure test broker."""
+"""The TLS and SASL listeners of a secure test broker, and the user who logs in there."""
 
 import secrets
 from pathlib import Path
@@ -10,6 +10,21 @@ from harness.ports import LOOPBACK, free_port
 OAUTH_SCOPE = "kafka"
 _SCRAM_MECHANISMS = ("SCRAM-SHA-256", "SCRAM-SHA-512")
 _LOGIN_MODULES = "org.apache.kafka.common.security"
+PLAIN_MODULE = f"{_LOGIN_MODULES}.plain.PlainLoginModule required"
+
+
+class PlainUser:
+    """The worker's user, with a new password that is kept in `directory`.
+
+    `settings` are the `kafka` settings that log it in, and `jaas_config` is a listener's that lets it in.
+    """
+
+    def __init__(self, directory: Path) -> None:
+        self.password = secrets.token_hex(12)
+        directory.mkdir(parents=True, exist_ok=True)
+        (password_file := directory / "password").write_text(self.password)
+        self.settings = {"sasl_mechanism": "PLAIN", "username": WORKER_USER, "password_file": str(password_file)}
+        self.jaas_config = f'{PLAIN_MODULE} user_{WORKER_USER}="{self.password}";'
 
 
 class KafkaSecurity:
@@ -19,11 +34,9 @@ class KafkaSecurity:
         self.tls_bootstrap = f"{LOOPBACK}:{free_port()}"
         self.mtls_bootstrap = f"{LOOPBACK}:{free_port()}"
         self.sasl_bootstrap = f"{LOOPBACK}:{free_port()}"
-        self.username = WORKER_USER
-        self.password = secrets.token_hex(12)
         certificates = issue_certificates(directory)
-        self._password_file = directory / "password"
-        self._password_file.write_text(self.password)
+        self._user = PlainUser(directory)
+        self.username, self.password = WORKER_USER, self._user.password
         self.ca = certificates.ca
         self.client_cert = certificates.client_cert
         self.client_key = certificates.client_key
@@ -32,13 +45,7 @@ class KafkaSecurity:
 
     def login(self) -> dict[str, object]:
         """The `kafka` settings of a client that logs in as `username`."""
-        return {
-            "brokers": [self.sasl_bootstrap],
-            "ca_file": str(self.ca),
-            "sasl_mechanism": "PLAIN",
-            "username": self.username,
-            "password_file": str(self._password_file),
-        }
+        return {"brokers": [self.sasl_bootstrap], "ca_file": str(self.ca), **self._user.settings}
 
     def listeners(self) -> list[tuple[str, str, str]]:
         """Name, protocol and address of each."""
@@ -50,7 +57,6 @@ class KafkaSecurity:
 
     def properties(self) -> dict[str, object]:
         scram = f"{_LOGIN_MODULES}.scram.ScramLoginModule required;"
-        plain = f'{_LOGIN_MODULES}.plain.PlainLoginModule required user_{self.username}="{self.password}";'
         oauth = (
             f"{_LOGIN_MODULES}.oauthbearer.OAuthBearerLoginModule required"
             f' unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="{OAUTH_SCOPE}";'
@@ -65,7 +71,7 @@ class KafkaSecurity:
             "ssl.truststore.location": self.ca,
             "listener.name.mtls.ssl.client.auth": "required",
             "sasl.enabled.mechanisms": ",".join(("PLAIN", "OAUTHBEARER", *_SCRAM_MECHANISMS)),
-            "listener.name.sasl.plain.sasl.jaas.config": plain,
+            "listener.name.sasl.plain.sasl.jaas.config": self._user.jaas_config,
             **{f"listener.name.sasl.{name.lower()}.sasl.jaas.config": scram for name in _SCRAM_MECHANISMS},
         }
 

@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from harness.kafka import KafkaBroker
 
+pytest.register_assert_rewrite("tests.stream")
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )

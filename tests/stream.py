@@ -2,6 +2,7 @@
 
 import msgspec
 
+from harness.outputs import comparable
 from quorumwatch.agents.paging.selection import Selection
 from quorumwatch.agents.read_model import ReadModel
 from quorumwatch.schemas.common import Origin, to_datetime
@@ -11,6 +12,8 @@ from quorumwatch.streams.state.partition import Clusters
 from quorumwatch.streams.state.rows import Output
 from tests.scenario import START_MS
 from tests.support import plain, settings_of
+
+LATER_MS = 2 * 10**12  # a wall time at which all test logs are old
 
 
 class Stream:
@@ -111,3 +114,15 @@ class PagingStream(Stream):
 
     def paged(self, kind="etcd_incident"):
         return [alert for alert in self.pages if alert.kind == kind]
+
+
+def assert_ends_as(stream, alerts, summaries):
+    """The stream's newest records are these comparable ones, and each key's revisions only rose."""
+    assert comparable(plain(stream.newest())) == alerts
+    assert comparable(stream.newest_summaries()) == summaries
+    assert not [each for each in stream.newest() if each.superseded_by is not None and each.status == "firing"]
+    revisions = {}
+    for each in stream.alerts + stream.summaries:
+        key = getattr(each, "id", None) or each.window_start
+        assert each.revision > revisions.get(key, 0)
+        revisions[key] = each.revision

@@ -3,12 +3,9 @@
 import pytest
 
 from harness.outputs import comparable
-from tests.scenario import START_MS
 from tests.slowness import GIB, Slowness
-from tests.stream import Stream
+from tests.stream import LATER_MS, Stream, assert_ends_as
 from tests.support import analyzed, plain
-
-LATER_MS = START_MS + 30 * 86_400_000
 
 
 def more():
@@ -30,8 +27,7 @@ def assert_ends_as_files(stream, stories, folder):
     whole, summaries = more(), []
     whole.lines = [line for story in stories for line in story.lines]
     report = analyzed(whole.write(folder), summaries=summaries)
-    assert comparable(plain(stream.newest())) == comparable(plain(report.alerts))
-    assert comparable(stream.newest_summaries()) == comparable(plain(summaries))
+    assert_ends_as(stream, comparable(plain(report.alerts)), comparable(plain(summaries)))
 
 
 def three_members():

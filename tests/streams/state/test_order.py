@@ -15,10 +15,9 @@ from quorumwatch.schemas.common import to_ms
 from quorumwatch.sources.inputs import read_inputs
 from quorumwatch.sources.time_and_node import Assumptions
 from tests.scenario import START, Scenario
-from tests.stream import Stream
+from tests.stream import LATER_MS, Stream, assert_ends_as
 from tests.support import DATA, analyzed, plain, settings_of
 
-LATER_MS = 2 * 10**12
 SETTINGS = {
     "api_groups": ["flowcontrol.apiserver.k8s.io"],
     "signals": [{"name": "candidate", "literals": ["became candidate"]}],
@@ -63,17 +62,6 @@ def deliver(stream, batch, chance):
         stream.feed(batch).step(rows_kept=chance.choice([None, chance.randrange(12)]), published=False)
         stream.restart()
     stream.feed(batch)
-
-
-def assert_ends_as(stream, alerts, summaries):
-    assert comparable(plain(stream.newest())) == alerts
-    assert comparable(stream.newest_summaries()) == summaries
-    assert not [each for each in stream.newest() if each.superseded_by is not None and each.status == "firing"]
-    revisions = {}
-    for each in stream.alerts + stream.summaries:
-        key = getattr(each, "id", None) or each.window_start
-        assert each.revision > revisions.get(key, 0)
-        revisions[key] = each.revision
 
 
 @pytest.mark.parametrize("name", CASES)

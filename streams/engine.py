@@ -7,6 +7,7 @@ from msgspec import structs
 from quorumwatch.schemas.alert import Alert, Change
 from quorumwatch.schemas.common import to_ms
 from quorumwatch.schemas.settings import Settings
+from quorumwatch.streams.facts.index import FactIndex
 from quorumwatch.streams.facts.measurements import Measurements
 from quorumwatch.streams.facts.store import FactStore
 from quorumwatch.streams.judge.applications import judged_apart
@@ -102,11 +103,11 @@ def _reaches(alert: Alert, since_ms: int) -> bool:
 
 
 def detector_input(name: str, store: FactStore, settings: Settings, moment: Moment) -> DetectorInput:
-    facts, thresholds = store.index(), settings.thresholds_for(name)
-    listed = settings.records.control_plane_namespaces
-    histories = etcd_histories(facts, thresholds, Measurements(store), moment.moved_ms, listed)
-    if store.joins_repeats and any(each.clock_offsets.by_node for each in histories):
-        store.keep_repeats_apart()  # an offset may end in the middle of a run
+    digest, thresholds = store.digest(), settings.thresholds_for(name)
+    facts, listed = FactIndex(digest.facts), settings.records.control_plane_namespaces
+    histories = etcd_histories(facts, thresholds, Measurements(store, digest=digest), moment.moved_ms, listed)
+    if store.uses_checkpoint and any(each.clock_offsets.by_node for each in histories):
+        store.do_without_checkpoint()  # an offset may end in the middle of a run
         return detector_input(name, store, settings, moment)
     facts = without_applications_claims(facts, {each.etcd for each in histories if each.role == "application"})
     return DetectorInput(name, settings, thresholds, moment, store, facts, histories)

@@ -17,5 +17,6 @@ def split_at_gaps(
         if not runs or start_ms - run_end_ms > apart_ms:
             runs.append([])
         runs[-1].append(item)
-        run_end_ms = max(run_end_ms, end_ms)
+        if end_ms > run_end_ms:
+            run_end_ms = end_ms
     return runs

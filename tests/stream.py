@@ -92,6 +92,10 @@ class Stream:
     def gauges(self):
         return self.clusters.trackers["case"].gauges
 
+    @property
+    def facts(self):
+        return self.clusters.trackers["case"]._state.facts
+
 
 class PagingStream(Stream):
     """A stream whose output goes on to the read model and the paging selection.

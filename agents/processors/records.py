@@ -11,7 +11,7 @@ from quorumwatch.agents.kafka import topics
 from quorumwatch.agents.kafka.sender import Outgoing, encode, in_batches
 from quorumwatch.agents.kafka.spread import events_broadcast, spread_header
 from quorumwatch.agents.processors.base import Context, Step
-from quorumwatch.schemas.event import EventBatch, FleetBatch
+from quorumwatch.schemas.event import RECORD_VERSION, EventBatch, FleetBatch
 from quorumwatch.streams.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -22,17 +22,27 @@ class _Versioned(msgspec.Struct):
     schema_version: int
 
 
+Versioned = TypeVar("Versioned", EventBatch, FleetBatch, _Versioned)
+
+
 def decode(value: bytes, kind: type[Batch], context: Context) -> Batch | None:
     """The batch in a record, or None if another program wrote it. Raises `InputError` if a newer release did."""
     try:
-        version = msgspec.json.decode(value, type=_Versioned).schema_version
-        if version > kind(sent_ms=0).schema_version:
-            raise InputError(f"a record of format {version} was written by a newer release; upgrade this worker")
-        return msgspec.json.decode(value, type=kind)
+        try:
+            return _not_newer(msgspec.json.decode(value, type=kind))
+        except msgspec.ValidationError:
+            _not_newer(msgspec.json.decode(value, type=_Versioned))
+            raise
     except msgspec.DecodeError as error:
         log.warning("Skipped a record that is not ours: %s", error)
         context.drops["foreign_record"] += 1
         return None
+
+
+def _not_newer(record: Versioned) -> Versioned:
+    if (version := record.schema_version) > RECORD_VERSION:
+        raise InputError(f"a record of format {version} was written by a newer release; upgrade this worker")
+    return record
 
 
 def records_of(step: Step, context: Context, layout: topics.Layout) -> Iterator[Outgoing]:

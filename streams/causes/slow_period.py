@@ -98,7 +98,7 @@ class _Period:
                 lock_waits=storing + of_kind(steps[member], latency.LOCK_WAIT),
                 cpu_waits=hashing + of_kind(steps[member], latency.CPU_WAIT),
                 late_heartbeats=[
-                    each for each in late.get(member, []) if not self._expected.covers(member, each.at_ms, each.at_ms)
+                    each for each in late.get(member, []) if not self._expected.covers(member, each.at_ms)
                 ],
             )
             found.append(symptoms)

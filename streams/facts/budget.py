@@ -3,7 +3,8 @@
 from collections import Counter
 
 from quorumwatch.schemas.event import Event
-from quorumwatch.streams.facts.pages import PAGE_MS, PageTable, decode_page, encode_page
+from quorumwatch.streams.facts.page_table import PageTable
+from quorumwatch.streams.facts.pages import PAGE_MS, decode_page, encode_page
 
 LARGEST_ROW_BYTES = 700_000  # with its key, well under Kafka's 1 MB
 CONTROL_PLANE = ("", "events")  # the names of a cluster's own etcds

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import chain
 from operator import attrgetter
-from sys import intern
 
 from msgspec import Struct
 
@@ -64,6 +64,11 @@ in_order: Callable[[Fact], tuple[object, ...]] = attrgetter("at_ms", "signal", "
 """A sort key that does not depend on how the lines came."""
 
 
+def in_full_order(fact: Fact) -> tuple[object, ...]:
+    """That key for measured facts, most of which have no text."""
+    return fact.at_ms, fact.node, fact.text, fact.etcd, fact.component, *fact.fields.values()
+
+
 class FactIndex:
     """Facts by signal. Each list is in time order."""
 
@@ -75,14 +80,14 @@ class FactIndex:
             same.sort(key=in_order)
 
     def __getitem__(self, signal: SignalSpec) -> list[Fact]:
-        return self.named(signal.name)
+        return self._by_signal.get(signal.name, [])
 
     def named(self, name: str) -> list[Fact]:
         """The facts of a signal that is known only at run time: one that a user's rule names."""
         return self._by_signal.get(name, [])
 
     def of(self, *signals: SignalSpec) -> list[Fact]:
-        return sorted((fact for signal in signals for fact in self[signal]), key=in_order)
+        return sorted(chain.from_iterable(map(self.__getitem__, signals)), key=in_order)
 
     def trouble(self, signal: SignalSpec) -> list[Fact]:
         """A signal's facts, without the harmless ones."""
@@ -90,7 +95,7 @@ class FactIndex:
         return [fact for fact in self[signal] if test(fact.fields)] if test else self[signal]
 
     def all(self) -> list[Fact]:
-        return [fact for same in self._by_signal.values() for fact in same]
+        return list(chain.from_iterable(self._by_signal.values()))
 
 
 def counted(events: list[Event]) -> list[Fact]:
@@ -122,14 +127,15 @@ def _holds_no_copies(events: list[Event]) -> bool:
     """The usual case: each event is from a known place of its own, and came by one route."""
     if len(events) == 1:
         return by_one_route(events[0].lines)
-    if len({not event.samples for event in events}) > 1:
+    if not by_one_route(b"".join([event.lines for event in events])):
         return False
+    is_measured = bool(events) and bool(events[0].samples)
     places = {
-        (_short_name(event.node), event.at_ms // MINUTE_MS if event.samples else 0, *event.fields.values())
+        (_short_name(event.node), is_measured and event.at_ms // MINUTE_MS, *event.fields.values())
         for event in events
-        if event.node
+        if event.node and bool(event.samples) == is_measured
     }
-    return len(places) == len(events) and all(by_one_route(event.lines) for event in events)
+    return len(places) == len(events)
 
 
 def _most_specific_first(event: Event) -> tuple[object, ...]:
@@ -141,26 +147,21 @@ def _could_be(here: tuple[str, str], there: tuple[str, str]) -> bool:
     return here[0] in ("", there[0]) and here[1] in ("", there[1])
 
 
+@lru_cache(maxsize=4096)
 def _short_name(node: str) -> str:
     host = node.partition(".")[0]
     return node if host.isdigit() else host
 
 
-@lru_cache(maxsize=4096)
-def _shared(fields: tuple[tuple[str, str], ...]) -> dict[str, str]:
-    return dict(fields)
-
-
 def fact_of(event: Event, count: int) -> Fact:
-    """The fact for an event. A worker holds very many, so what they have in common is held once."""
     return Fact(
-        intern(event.signal),
+        event.signal,
         event.at_ms,
         event.last_ms,
-        intern(event.etcd),
-        intern(event.node),
-        intern(event.component),
-        _shared(tuple(event.fields.items())),
+        event.etcd,
+        event.node,
+        event.component,
+        event.fields,
         event.took_ms,
         count,
         event.text,

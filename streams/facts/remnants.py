@@ -8,8 +8,9 @@ import msgspec
 from msgspec import Struct
 
 from quorumwatch.streams.facts.budget import LARGEST_ROW_BYTES
+from quorumwatch.streams.facts.calm import thinned
 from quorumwatch.streams.facts.index import Fact, in_order
-from quorumwatch.streams.facts.repeats import with_repeats_joined, without_idle_routine
+from quorumwatch.streams.facts.repeats import with_repeats_joined
 
 _OF_EACH_SORT = 3
 _MOST_SAMPLED = 300
@@ -41,9 +42,9 @@ def decode_remnants(encoded: bytes) -> Remnants:
     return msgspec.msgpack.decode(zlib.decompress(encoded), type=Remnants)
 
 
-def kept_whole(facts: list[Fact], joinable: frozenset[str], since_ms: int, horizon_ms: int) -> Remnants | None:
+def kept_whole(facts: list[Fact], optional: frozenset[str], since_ms: int, horizon_ms: int) -> Remnants | None:
     """Remnants that have all the news in these facts. None if that takes too many."""
-    facts = without_idle_routine(with_repeats_joined(facts, joinable), joinable)
+    facts = thinned(with_repeats_joined(facts, optional), horizon_ms, optional)
     remnants = Remnants(sorted(facts, key=in_order), horizon_ms, since_ms)
     return remnants if len(facts) <= _MOST_WHOLE and len(encode_remnants(remnants)) <= LARGEST_ROW_BYTES else None
 

@@ -13,9 +13,10 @@ from msgspec import structs
 
 from quorumwatch.schemas.settings import Settings
 from quorumwatch.streams.durations import MINUTE_MS
-from quorumwatch.streams.facts.index import Fact, in_order
+from quorumwatch.streams.facts.digest import BULK_WORK
+from quorumwatch.streams.facts.index import Fact
 from quorumwatch.streams.facts.sequences import runs, total
-from quorumwatch.streams.signals import clients, connections, failures, joining, platform, raft, server, storage
+from quorumwatch.streams.signals import clients, connections, failures, joining, platform, raft, server, setup, storage
 from quorumwatch.streams.signals.built_in import BUILT_IN
 from quorumwatch.streams.signals.spec import signals_in
 
@@ -30,10 +31,10 @@ _PAUSES_MS = {
     server.NAMED.name: MINUTE_MS,
     connections.LOOKUP_FAILED.name: MINUTE_MS,
 }
-_ROUTINE = {storage.COMPACTED.name, storage.HASH.name}
+ROUTINE = BULK_WORK | {storage.COMPACTED.name, storage.HASH.name, setup.DISTRIBUTION.name}
 # These change no member's state, and nothing looks for repeats around them. Every other built-in signal is news.
 _BYSTANDERS = {
-    *_ROUTINE,
+    *ROUTINE,
     *(each.name for each in (clients.CLIENT_RETRY, clients.SURFACED_ERROR, clients.DIAL_FAILED)),
     failures.UNKNOWN_WARNING.name,
     *{each.name for each in signals_in(platform)}.difference(
@@ -43,21 +44,25 @@ _BYSTANDERS = {
 _NEWS = {each.name for each in BUILT_IN} - _BYSTANDERS
 # Lines stay apart for longer after news than the kubelet's back-off, and before it than two rounds of the probers.
 _AFTER_NEWS_MS, _BEFORE_NEWS_MS = 390_000, 90_000
-_ROUTINE_NEAR_NEWS_MS = 15 * MINUTE_MS
-_LAST_ROUTINE = 3
 _FEW_REPEATS = 50
+# An incident may end at a plan's deadline, where there is no line. No joined fact may lie across that.
+LONGEST_PLAN_MS = 30 * MINUTE_MS
 
 
-def joinable_signals(settings: Settings) -> frozenset[str]:
-    """The signals whose repeats may be joined. A user's rule, or a very short threshold, needs each line's time."""
+def optional_signals(settings: Settings) -> frozenset[str]:
+    """The signals that may be joined or thinned out. A user's rule, or a very short threshold, needs each line."""
     thresholds = settings.thresholds
     if thresholds.quiet_seconds <= 60 or thresholds.unserved_seconds <= 25:
         return frozenset()
-    return frozenset(_PAUSES_MS).difference(*(rule.signals for rule in settings.rules))
+    optional = ROUTINE.union(_PAUSES_MS)
+    if thresholds.planned_absence_seconds * 1000 <= LONGEST_PLAN_MS:
+        optional |= {clients.CLIENT_RETRY.name}
+    return optional.difference(*(rule.signals for rule in settings.rules))
 
 
-def with_repeats_joined(facts: list[Fact], joinable: frozenset[str]) -> list[Fact]:
+def with_repeats_joined(facts: list[Fact], optional: frozenset[str]) -> list[Fact]:
     """The facts, in no order, with the same counts. The result may be given again, together with later facts."""
+    joinable = optional.intersection(_PAUSES_MS)
     if sum(each.signal in joinable for each in facts) < _FEW_REPEATS:
         return facts
     found, repeats = _apart(facts, joinable)
@@ -77,17 +82,10 @@ def with_repeats_joined(facts: list[Fact], joinable: frozenset[str]) -> list[Fac
     return found
 
 
-def without_idle_routine(facts: list[Fact], joinable: frozenset[str]) -> list[Fact]:
-    """The facts, less the compactions that are far from any news. Each member keeps its last few."""
-    news_ms = _times_of_news(*_apart(facts, joinable))
-    found, idle = [], defaultdict(list)
-    for each in sorted(facts, key=in_order):
-        next_news = bisect_left(news_ms, each.at_ms - _ROUTINE_NEAR_NEWS_MS)
-        if each.signal in _ROUTINE and next_news == bisect_right(news_ms, each.at_ms + _ROUTINE_NEAR_NEWS_MS):
-            idle[each.signal, each.etcd, each.node].append(each)
-        else:
-            found.append(each)
-    return found + [each for same in idle.values() for each in same[-_LAST_ROUTINE:]]
+def as_one(same: list[Fact]) -> Fact:
+    """One fact for several that say the same, and are in time order."""
+    longest_ms = max(each.took_ms for each in same)
+    return structs.replace(same[0], last_ms=same[-1].last_ms, took_ms=longest_ms, count=total(same))
 
 
 def _apart(facts: list[Fact], joinable: frozenset[str]) -> tuple[list[Fact], list[list[Fact]]]:
@@ -120,8 +118,6 @@ def _joined(run: list[Fact], spans: Iterable[tuple[int, int]]) -> list[Fact]:
         first = bisect_left(run, start_ms, lo=taken, key=lambda each: each.at_ms)
         end = bisect_right(run, end_ms, lo=first, key=lambda each: each.last_ms)
         if len(same := run[first:end]) > 1:
-            longest_ms = max(each.took_ms for each in same)
-            found += run[taken:first]
-            found.append(structs.replace(same[0], last_ms=same[-1].last_ms, took_ms=longest_ms, count=total(same)))
+            found += [*run[taken:first], as_one(same)]
             taken = end
     return found + run[taken:]

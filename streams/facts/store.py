@@ -9,23 +9,17 @@ from msgspec import structs
 from quorumwatch.schemas.event import ClusterUpdate, Event
 from quorumwatch.schemas.settings import Settings
 from quorumwatch.streams.facts import budget, liveness
+from quorumwatch.streams.facts.checkpoint import OPEN_MINUTES, Checkpoint
+from quorumwatch.streams.facts.chunks import PageKey, page_key
+from quorumwatch.streams.facts.digest import BULK_WORK, Digest
 from quorumwatch.streams.facts.index import Fact, FactIndex, in_order
 from quorumwatch.streams.facts.labels import TimedLabels, merge_labels
 from quorumwatch.streams.facts.meta import ClusterMeta
-from quorumwatch.streams.facts.pages import (
-    PAGE_MS,
-    Page,
-    PageKey,
-    PageTable,
-    decode_page,
-    encode_page,
-    lines_in,
-    page_key,
-)
+from quorumwatch.streams.facts.page_table import PageTable
+from quorumwatch.streams.facts.pages import PAGE_MS, Page, decode_page, encode_page, lines_in
 from quorumwatch.streams.facts.remnants import Remnants, kept_whole, last_of_each_sort
-from quorumwatch.streams.facts.repeats import joinable_signals
+from quorumwatch.streams.facts.repeats import optional_signals
 from quorumwatch.streams.facts.series import SeriesTable
-from quorumwatch.streams.facts.settled import OPEN_MINUTES, Settled
 from quorumwatch.streams.signals.size import DB_SIZE
 from quorumwatch.streams.signals.spec import SignalSpec
 
@@ -33,6 +27,7 @@ _MOST_CARRIED = 200
 _MOST_CLIENTS = 20
 # Merging costs as much as the page is large, so in a storm the events of several updates are merged at once.
 _STORM_PAGE_BYTES, _MOST_WAITING_EVENTS, _MOST_WAITING_LINES = 2**15, 200, 20_000
+_MOST_NEW_PAGES = 100  # a backlog's are packed as they come, since its steps are far apart
 _RESERVED_NODES = 1000  # past `limits.nodes`. Half of them are the control plane's alone
 _MEMBERS_OF_AN_ETCD, _MEMBERS_PAST_THE_LIMIT = 30, 9
 
@@ -60,9 +55,11 @@ class FactStore:
         self._most_bytes = settings.limits.cluster_state_bytes if bounded else None
         self._sealed_to_bytes = 0
         self._waiting: dict[PageKey, list[Event]] = {}
-        self._joinable = joinable_signals(settings) if bounded else frozenset()
-        self.joins_repeats = bool(self._joinable)
-        self._settled: Settled | None = None
+        self._bulk = {name for name, signal in signals.items() if signal.is_bulk}
+        self._optional = optional_signals(settings) if bounded else frozenset()
+        self._left_loose = 0
+        self.checkpoint = Checkpoint(self._optional)
+        self.uses_checkpoint = bounded
 
     def add(self, update: ClusterUpdate) -> None:
         for node, at_ms in update.heard.items():
@@ -75,11 +72,11 @@ class FactStore:
         self.series.add(update.events, self.meta.horizon_ms)
         by_page: dict[PageKey, list[Event]] = {}
         for event in filter(self._admit, update.events):
-            start_ms = event.at_ms - event.at_ms % self.window_ms if self.is_bulk(event.signal) else event.at_ms
+            start_ms = event.at_ms - event.at_ms % self.window_ms if event.signal in self._bulk else event.at_ms
             by_page.setdefault(page_key(start_ms // PAGE_MS, event.signal), []).append(event)
         self.touched.update(by_page)
         for key, events in by_page.items():
-            if self._most_bytes is not None and key in self.pages and self.pages.length_of(key) > _STORM_PAGE_BYTES:
+            if self._most_bytes is not None and self.pages.length_of(key) > _STORM_PAGE_BYTES:
                 waiting = self._waiting.setdefault(key, [])
                 waiting += events
                 if len(waiting) > _MOST_WAITING_EVENTS or lines_in(waiting) > _MOST_WAITING_LINES:
@@ -89,6 +86,8 @@ class FactStore:
         if self._most_bytes is not None:
             liveness.trim_heard(self.meta)
             self._shrink(self._most_bytes)
+            if len(self.pages.loose) > self._left_loose + _MOST_NEW_PAGES:
+                self._pack()
 
     def take_in_waiting(self) -> None:
         """Merges the events that wait for a large page. Call it before a `bounded` store is read."""
@@ -99,16 +98,12 @@ class FactStore:
     def add_labels(self, labels: TimedLabels) -> None:
         merge_labels(self.meta.labels, labels)
 
-    def restore_page(self, key: PageKey, stored: bytes | None, additions: list[bytes]) -> None:
-        """Takes a stored page and what was added to it. What a crash left of an expired one is marked for deletion."""
-        if stored is None or key[0] * PAGE_MS < self.meta.horizon_ms:
-            self.pages.delete(key)
-            return
+    def restore_page(self, key: PageKey, stored: bytes, additions: list[bytes]) -> None:
+        """Takes a stored page and what was added to it."""
         if additions:
             events = [event for each in additions for event in decode_page(each).events]
             stored = encode_page(decode_page(stored).extended(events, self._resolution_ms(key[1])))
         self.pages.put(key, stored)
-        self.pages.changed.discard(key)
 
     @property
     def clients(self) -> list[str]:
@@ -131,37 +126,54 @@ class FactStore:
         start_ms -= start_ms % self.window_ms
         return any(start_ms <= minute * PAGE_MS <= end_ms for minute in self.meta.estimated)
 
-    def is_bulk(self, name: str) -> bool:
-        return name in self._signals and self._signals[name].is_bulk
-
     @property
     def whole_since_ms(self) -> int:
         """An alert that began at this time or later can be found in full."""
         return self.remnants.whole_since_ms or self.meta.horizon_ms
 
-    def free_decoded(self, keep_indexed: bool) -> None:
-        """Frees the pages that were decoded. With `keep_indexed`, it keeps those that every step reads."""
-        minute = self._settled.minute if self._settled else 0
-        if self._settled and not (keep_indexed or self._settled.saves_much(self._joinable)):
-            self._settled = None
-        self.pages.keep_decoded(
-            lambda key: keep_indexed and (key[1] == DB_SIZE.name or (key[0] >= minute and not self.is_bulk(key[1])))
-        )
+    def free_decoded(self, is_busy: bool) -> None:
+        """Packs the old pages, and frees what was decoded. A busy cluster keeps what every step reads."""
+        minute = self.checkpoint.minute
+
+        def is_always_read(key: PageKey) -> bool:
+            return key[1] == DB_SIZE.name or (key[0] >= minute and key[1] not in self._bulk)
+
+        self._pack()
+        self.pages.keep_decoded(is_always_read if is_busy else None)
+        if not is_busy:
+            self.checkpoint.free_decoded()
+
+    def _pack(self) -> None:
+        self.pages.pack(self._settled_minute() - self.window_ms // PAGE_MS)
+        self._left_loose = len(self.pages.loose)
+
+    def _settled_minute(self) -> int:
+        return (self.latest_ms or 0) // PAGE_MS - OPEN_MINUTES
+
+    def _last_minute(self, key: PageKey) -> int:
+        return key[0] + self.window_ms // PAGE_MS - 1 if key[1] in self._bulk else key[0]
+
+    def digest(self) -> Digest:
+        """What the model reads of all pages. A worker starts from its checkpoint, and moves that on."""
+        checkpoint, minute = self.checkpoint, self._settled_minute() if self.uses_checkpoint else 0
+        digest = checkpoint.digest if checkpoint.minute else Digest(self._carried_and_remnants())
+        due, later = list[PageKey](), list[PageKey]()
+        for key in self.pages.between(checkpoint.minute - self.window_ms // PAGE_MS):
+            if (last_minute := self._last_minute(key)) >= checkpoint.minute:
+                (due if last_minute < minute else later).append(key)
+        if due:
+            checkpoint.advance(minute, digest.extended(self.pages, due, self._bulk))
+            digest = checkpoint.digest
+        return digest.extended(self.pages, later, self._bulk)
 
     def index(self) -> FactIndex:
-        """The facts of all but the bulk signals. On a worker, their repeats are joined."""
-        settled = self._settled or Settled(0, self._carried_and_remnants())
-        keys = [key for key in self.pages if key[0] >= settled.minute and not self.is_bulk(key[1])]
-        if self.joins_repeats:
-            minute = (self.latest_ms or 0) // PAGE_MS - OPEN_MINUTES
-            if due := [key for key in keys if key[0] < minute]:
-                settled = settled.extended(minute, self._facts_of(due), self._joinable)
-            self._settled = settled
-        return FactIndex(settled.facts + self._facts_of(key for key in keys if key[0] >= settled.minute))
+        """The facts of the digest."""
+        return FactIndex(self.digest().facts)
 
-    def keep_repeats_apart(self) -> None:
-        """Has `index` give every fact as it is, until the horizon next moves."""
-        self.joins_repeats, self._settled = False, None
+    def do_without_checkpoint(self) -> None:
+        """Has `digest` give every fact as it is, until the horizon next moves."""
+        self.uses_checkpoint = False
+        self.checkpoint.discard()
 
     def _carried_and_remnants(self) -> list[Fact]:
         whole = {(fact.signal, fact.node, fact.at_ms) for fact in self.remnants.facts}
@@ -190,15 +202,15 @@ class FactStore:
 
     def whole_remnants(self, since_ms: int, horizon_ms: int) -> Remnants | None:
         facts = self._between(since_ms, horizon_ms)
-        return kept_whole(facts, self._joinable, max(since_ms, self.whole_since_ms), horizon_ms)
+        return kept_whole(facts, self._optional, max(since_ms, self.whole_since_ms), horizon_ms)
 
     def sampled_remnants(self, since_ms: int, horizon_ms: int) -> Remnants:
         facts = last_of_each_sort(self._between(since_ms, horizon_ms))
         return Remnants(facts, horizon_ms, uncounted=self.remnants.uncounted)
 
     def _between(self, since_ms: int, horizon_ms: int) -> list[Fact]:
-        keys = (key for key in self.pages if since_ms // PAGE_MS <= key[0] < horizon_ms // PAGE_MS)
-        facts = [*self.remnants.facts, *self._facts_of(key for key in keys if not self.is_bulk(key[1]))]
+        keys = self.pages.between(since_ms // PAGE_MS, horizon_ms // PAGE_MS)
+        facts = [*self.remnants.facts, *self._facts_of(key for key in keys if key[1] not in self._bulk)]
         return [fact for fact in facts if fact.last_ms >= since_ms]
 
     def keep_uncounted(self, uncounted: dict[str, dict[str, int]]) -> None:
@@ -209,6 +221,7 @@ class FactStore:
         """A copy for reading, as the store would be after `expire`."""
         other = copy(self)
         other.meta, other.pages, other.series = deepcopy(self.meta), self.pages.copy(), self.series.copy()
+        other.checkpoint = copy(self.checkpoint)
         other.expire(remnants)
         return other
 
@@ -217,14 +230,14 @@ class FactStore:
         horizon_ms = remnants.horizon_ms
         if horizon_ms <= self.meta.horizon_ms:
             return
-        old = [key for key in self.pages if key[0] * PAGE_MS < horizon_ms]
+        old = self.pages.between(end_minute=horizon_ms / PAGE_MS)
         lasting = {name for name, signal in self._signals.items() if signal.outlives_retention}
         facts = [*self.remnants.facts, *self._facts_of(key for key in old if key[1] in lasting)]
         until_ms = remnants.whole_since_ms or horizon_ms
         self.carry([fact for fact in facts if fact.signal in lasting and fact.at_ms < until_ms])
         self.remnants_changed |= not (remnants.is_empty and self.remnants.is_empty)
-        self.remnants, self._settled, self._sealed_to_bytes = remnants, None, 0
-        self.joins_repeats = bool(self._joinable)
+        self.remnants, self._sealed_to_bytes, self.uses_checkpoint = remnants, 0, self._most_bytes is not None
+        self.checkpoint.discard()
         for key in old:
             self.pages.delete(key)
         self._other_nodes = liveness.heard_since(self._other_nodes, horizon_ms)
@@ -296,12 +309,12 @@ class FactStore:
 
         Applications' etcds may fill only part of a page, so that they cannot have it sealed against the control plane.
         """
-        if self._settled and key[0] < self._settled.minute and not self.is_bulk(key[1]):
-            self._settled = None
-        before, resolution_ms = self.pages.get(key), self._resolution_ms(key[1])
+        if self._last_minute(key) < self.checkpoint.minute and (key[1] in BULK_WORK or key[1] not in self._bulk):
+            self.checkpoint.discard()
+        before, resolution_ms = self.pages[key] if self.pages.length_of(key) else b"", self._resolution_ms(key[1])
         page = decode_page(before) if before else Page()
         encoded = encode_page(extended := page.extended(events, resolution_ms))
-        if self._most_bytes is not None and page.sealed is None and not self.is_bulk(key[1]):
+        if self._most_bytes is not None and page.sealed is None and key[1] not in self._bulk:
             for most_bytes, crowd in budget.CROWDS:
                 if len(encoded) > most_bytes and (etcds := crowd([*page.events, *events])):
                     self.meta.count_dropped("storm", lines_in([each for each in events if each.etcd in etcds]))

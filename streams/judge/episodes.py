@@ -1,9 +1,11 @@
 """Find the periods in which etcd was slow, against the background of slow requests that every busy cluster has."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate, chain
 from math import inf
+from operator import ne
 from typing import TypeVar
 
 from quorumwatch.schemas.settings import Thresholds
@@ -24,7 +26,7 @@ from quorumwatch.streams.model.slowness.requests import (
     slots,
     slow_requests,
 )
-from quorumwatch.streams.signals.latency import LARGE_ANSWER_BYTES, LARGE_READ, SLOW_APPLY, SLOW_WRITE
+from quorumwatch.streams.signals.latency import LARGE_ANSWER_BYTES, LARGE_READ
 from quorumwatch.streams.signals.server import LATE_HEARTBEAT
 
 Line = TypeVar("Line", Request, Fact)
@@ -53,16 +55,12 @@ def episodes(history: EtcdHistory, thresholds: Thresholds) -> list[Episode]:
 
 
 def _find(history: EtcdHistory, thresholds: Thresholds) -> list[Episode]:
-    requests = counted_once(
-        [each for span in _busy_spans(history, thresholds) for each in slow_requests(history, *span)]
-    )
+    requests = counted_once(list(chain(*(slow_requests(history, *span) for span in _busy_spans(history, thresholds)))))
     heartbeats = history.facts[LATE_HEARTBEAT]
     if not any(_signs(history, requests, heartbeats, thresholds)):
         return []
     expected = ExpectedWaits(history, -inf, inf)
-    heartbeats = [
-        each for each in heartbeats if not expected.covers(history.members.author(each), each.at_ms, each.at_ms)
-    ]
+    heartbeats = [each for each in heartbeats if not expected.covers(history.members.author(each), each.at_ms)]
     signs = [
         Episode(each.start_ms, each.end_ms, serious=False)
         if is_installing(history, each.start_ms, each.end_ms)
@@ -77,16 +75,14 @@ def _find(history: EtcdHistory, thresholds: Thresholds) -> list[Episode]:
 
 def _busy_spans(history: EtcdHistory, thresholds: Thresholds) -> list[tuple[int, int]]:
     """The spans that could hold a sign of slowness. Most clusters have none, and their pages need no decoding."""
-    lines: Counter[tuple[int, int]] = Counter()
-    busy = set()
-    for signal in (SLOW_APPLY, SLOW_WRITE):
-        for start_ms, end_ms, peak in history.measurements.peaks(signal):
-            took_ms, size_bytes, *_ = *peak.largest, 0, 0
-            lines[start_ms, end_ms] += peak.lines
-            # A sliding minute overlaps two whole ones, so one of those has half of its lines.
-            is_crowded = 2 * lines[start_ms, end_ms] >= thresholds.slow_per_minute
-            if is_crowded or took_ms >= thresholds.severe_seconds * 1000 or size_bytes >= LARGE_ANSWER_BYTES:
-                busy.add((start_ms - MINUTE_MS, end_ms + MINUTE_MS))
+    lines: dict[int, int] = {}
+    busy, window_ms = set(), history.measurements.store.window_ms
+    for peak in history.measurements.digest.peaks:
+        lines[peak.minute] = crowd = lines.get(peak.minute, 0) + peak.lines
+        # A sliding minute overlaps two whole ones, so one of those has half of its lines.
+        is_crowded = 2 * crowd >= thresholds.slow_per_minute
+        if is_crowded or peak.took_ms >= thresholds.severe_seconds * 1000 or peak.size_bytes >= LARGE_ANSWER_BYTES:
+            busy.add(((peak.minute - 1) * MINUTE_MS, (peak.minute + 1) * MINUTE_MS + window_ms - 1))
     return [(run[0][0], run[-1][1]) for run in split_at_gaps(sorted(busy), lambda span: span, MINUTE_MS)]
 
 
@@ -123,23 +119,26 @@ def _repeated_runs(lines: list[Line]) -> list[list[Line]]:
 
 def _crowded_runs(requests: list[Request], per_minute: int) -> list[list[Request]]:
     """The runs of one member's requests that lie in a sliding minute with many of them, spread over that minute."""
-    crowded: list[Request] = []
-    in_slots: Counter[int] = Counter()
+    times = [each.at_ms for each in requests]
+    lines = list(accumulate((each.weight for each in requests), initial=0.0))
+    in_slots = [at_ms // SLOT_MS for at_ms in times]
+    slots_so_far = list(accumulate(map(ne, in_slots, in_slots[1:]), initial=0))
+    found: list[list[Request]] = []
     first = taken = 0
-    lines = 0.0
-    for index, each in enumerate(requests):
-        lines += each.weight
-        in_slots[each.at_ms // SLOT_MS] += 1
-        while each.at_ms - (oldest := requests[first]).at_ms > MINUTE_MS:
-            lines -= oldest.weight
-            in_slots[slot := oldest.at_ms // SLOT_MS] -= 1
-            if not in_slots[slot]:
-                del in_slots[slot]
+    for index, at_ms in enumerate(times):
+        while at_ms - times[first] > MINUTE_MS:
             first += 1
-        if round(lines) >= per_minute and len(in_slots) >= _SLOTS_IN_A_BAD_MINUTE:
-            crowded += requests[max(first, taken) : index + 1]
+        if (
+            slots_so_far[index] - slots_so_far[first] + 1 >= _SLOTS_IN_A_BAD_MINUTE
+            and round(lines[index + 1] - lines[first]) >= per_minute
+        ):
+            if first > taken:
+                taken = first
+            if not found or times[taken] - found[-1][-1].at_ms > _LONGEST_PAUSE_MS:
+                found.append([])
+            found[-1] += requests[taken : index + 1]
             taken = index + 1
-    return _runs(crowded)
+    return found
 
 
 def _is_serious(run: list[Request], thresholds: Thresholds) -> bool:
@@ -147,6 +146,6 @@ def _is_serious(run: list[Request], thresholds: Thresholds) -> bool:
     for each in run:
         by_minute[each.at_ms // MINUTE_MS] += each.weight
     bad_minutes = sum(round(lines) >= 2 * thresholds.slow_per_minute for lines in by_minute.values())
-    past_objective = [each for each in run if each.took_ms >= _API_OBJECTIVE_MS]
-    minutes = min(bad_minutes, (run[-1].at_ms - run[0].at_ms) / MINUTE_MS)
-    return minutes >= thresholds.sustained_minutes or bool(_crowded_runs(past_objective, thresholds.slow_per_minute))
+    if min(bad_minutes, (run[-1].at_ms - run[0].at_ms) / MINUTE_MS) >= thresholds.sustained_minutes:
+        return True
+    return bool(_crowded_runs([each for each in run if each.took_ms >= _API_OBJECTIVE_MS], thresholds.slow_per_minute))

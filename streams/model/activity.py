@@ -37,8 +37,9 @@ class MemberActivity:
             if member := members.author(each):
                 self._lines[member, ""].append(each)
                 self._lines[member, each.signal].append(each)
-                if each.is_a(*IN_QUORUM):
-                    self._in_quorum[member].append(each)
+        for each in facts.of(*IN_QUORUM):
+            if each.component == "etcd" and (member := members.author(each)):
+                self._in_quorum[member].append(each)
         # A machine that is rebuilt or restored comes back under its old name with a new id.
         self._namesakes: dict[str, list[str]] = defaultdict(list)
         self._name = members.name

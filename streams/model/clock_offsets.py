@@ -46,7 +46,7 @@ class ClockOffsets:
 
     @property
     def widest_ms(self) -> int:
-        return max(map(abs, self.all_ms), default=0)
+        return max(map(abs, self.all_ms), default=0) if self.by_node else 0
 
 
 def clock_offsets(facts: FactIndex, moved_ms: int) -> ClockOffsets:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from quorumwatch.streams.facts.index import FactIndex
 from quorumwatch.streams.model.activity import MemberActivity
-from quorumwatch.streams.model.members import Members
+from quorumwatch.streams.model.members import NAMING_FIELDS, Members
 from quorumwatch.streams.model.timers import REPLAY_MS
 from quorumwatch.streams.signals.raft import BECAME_LEADER, LEADER_SEEN
 from quorumwatch.streams.signals.server import MEMBERSHIP, STARTED
@@ -17,19 +17,16 @@ def raft_groups(facts: FactIndex, members: Members, activity: MemberActivity) ->
     """
     parents: dict[str, str] = {}
     first_ms: dict[str, int] = {}
-    linked: set[tuple[str, int]] = set()
 
     def root(member: str) -> str:
         while (parent := parents.setdefault(member, member)) != member:
             parents[member] = member = parents[parent]
         return member
 
-    for each in facts.all():
-        if each.component == "etcd" and each.fields and (sort := (each.signal, id(each.fields))) not in linked:
-            linked.add(sort)  # facts that say the same share their fields, and the first of a signal is its earliest
-            ids = [id_ for id_ in map(each.get, ("writer", "leader", "previous", "peer", "target")) if id_]
+    for each in members.telling_lines:
+        if ids := [id_ for id_ in map(each.fields.get, NAMING_FIELDS) if id_]:
             named = set(map(root, ids))
-            parents.update(dict.fromkeys(named, min(named, default="")))
+            parents.update(dict.fromkeys(named, min(named)))
             first_ms.update((id_, min(each.at_ms, first_ms.get(id_, each.at_ms))) for id_ in ids)
     groups = {member: root(member) for member in list(parents)}
     led = {groups[each.get("writer")] for each in facts.of(BECAME_LEADER, LEADER_SEEN)}

@@ -35,7 +35,8 @@ def hash_comparisons(members: Members, activity: MemberActivity, strangers: set[
         for since, each in _hashes(member, activity):
             by_revisions[each.get("revision"), since].append(each)
     found = []
-    for run in (run for same in by_revisions.values() for run in runs(sorted(same, key=in_order), SAME_COMPACTION_MS)):
+    shared = (sorted(same, key=in_order) for same in by_revisions.values() if len(same) > 1)
+    for run in (run for same in shared for run in runs(same, SAME_COMPACTION_MS)):
         lines = {member: own[-1] for member, own in members.by_author(run).items()}
         values = [each.get("hash") for each in lines.values()]
         usual = next((value for value in values if 2 * values.count(value) > len(values)), None)

@@ -69,13 +69,13 @@ class EtcdHistory:
         """Whether the lack of a line in the member's log means anything. What grep left of one message does not."""
         has_others = len({each.signal for each in self.activity.lines(member)}) > 1
         return has_others or any(
-            self.members.author(each) == member for each in self.measurements.newest_by_window(SLOW_APPLY)
+            each.is_a(SLOW_APPLY) and self.members.author(each) == member for each in self.measurements.work
         )
 
-    @cached_property
+    @property
     def writers(self) -> set[str]:
         """The nodes, or pods, that etcd's own lines came from."""
-        return {each.node for each in self.facts.all() if each.component == "etcd"}
+        return {each.node for each in self.members.telling_lines}
 
     def went_on_after(self, complaints: list[Fact], for_ms: int = COMPLAINTS_REPEAT_MS) -> bool:
         """Whether a member that complained went on logging for that long without the complaint."""

@@ -13,6 +13,8 @@ from quorumwatch.streams.signals.server import CONFIGURED, LISTED, MEMBERSHIP, N
 
 # Stands for the one member of a log in which no line and no path names it.
 UNNAMED = "etcd"
+NAMING_FIELDS = ("writer", "leader", "previous", "peer", "target")
+_NAMING = frozenset(NAMING_FIELDS)
 _ADDRESS = re.compile(r"(?://|dial tcp )(\[[0-9a-f:]{2,45}\]|[\w.-]{1,253}):(\d{1,5})")
 
 
@@ -24,7 +26,7 @@ class Members:
     """The members of one etcd. A member is known by its raft id or, where no line shows that, by its node."""
 
     def __init__(self, facts: FactIndex) -> None:
-        own_lines = [each for each in facts.all() if each.component == "etcd"]
+        self.telling_lines = own_lines = _telling_lines(facts)
         self.ids = {id_ for each in own_lines for id_ in map(each.get, ("writer", "leader", "previous", "peer")) if id_}
         self.ids.update(each.get("peer") for each in facts[LISTED])
         self.removed = removed_members(facts)
@@ -39,7 +41,10 @@ class Members:
         self._addresses = _peer_addresses(facts)
         self._names: dict[str, str] = {}
         self._ids_by_node: dict[str, str] = {}
+        self._by_node: dict[str, str] = {}
         self._learn_names(facts)
+        settled = (node for node in self._nodes if len(self._tenants.get(node, ())) <= 1)
+        self._by_node = {node: self._on_node(node, 0) for node in settled}
         self.with_logs = {self.author(each) for each in own_lines if each.origin} - {""}
         timeouts = [duration_ms(each.get("timeout")) for each in facts[CONFIGURED] if each.get("timeout")]
         self.election_timeout_ms = timeouts[-1] if timeouts else None
@@ -51,7 +56,7 @@ class Members:
 
     def author(self, fact: Fact) -> str:
         """The member that wrote one of etcd's lines, or nothing if that is unclear."""
-        return fact.get("writer") or self._on_node(fact.node, fact.at_ms)
+        return fact.fields.get("writer") or self._by_node.get(fact.node) or self._on_node(fact.node, fact.at_ms)
 
     def by_author(self, facts: list[Fact]) -> dict[str, list[Fact]]:
         grouped: dict[str, list[Fact]] = defaultdict(list)
@@ -120,7 +125,7 @@ class Members:
         self._ids_by_node = {name: id_ for id_, name in sorted(self._names.items())}
         self._learn_own_addresses(facts)
         self._learn_by_host()
-        self._learn_by_elimination(facts)
+        self._learn_by_elimination()
         self._learn_own_names(facts)
         self._ids_by_node = {name: id_ for id_, name in sorted(self._names.items()) if name} | self._ids_by_node
 
@@ -158,11 +163,11 @@ class Members:
                 if member := self.author(each):
                     self._addresses.setdefault(member, address)
 
-    def _learn_by_elimination(self, facts: FactIndex) -> None:
+    def _learn_by_elimination(self) -> None:
         """A log that never shows its own id, but names all other members as its peers, is the remaining one's."""
         named_by: dict[str, set[str]] = defaultdict(set)
-        for each in facts.all():
-            if each.component == "etcd" and each.node not in self._tenants and not each.is_a(MEMBERSHIP):
+        for each in self.telling_lines:
+            if each.node not in self._tenants and not each.is_a(MEMBERSHIP):
                 named_by[each.node].add(each.get("peer"))
         placed = {id_ for tenants in self._tenants.values() for _, _, id_ in tenants} | set(self._ids_by_node.values())
         current = self.ids - self.removed
@@ -176,6 +181,18 @@ class Members:
             ):
                 (member,) = rest
                 self._ids_by_node[node], self._names[member] = member, node
+
+
+def _telling_lines(facts: FactIndex) -> list[Fact]:
+    """Of etcd's lines that have the same signal, node and ids, the first and the last. The rest tell no more."""
+    first: dict[tuple[object, ...], Fact] = {}
+    last = {}
+    for each in facts.all():
+        if each.component == "etcd":
+            ids = () if _NAMING.isdisjoint(each.fields) else tuple(map(each.fields.get, NAMING_FIELDS))
+            first.setdefault(sort := (each.signal, each.node, each.origin is None, ids), each)
+            last[sort] = each
+    return [*first.values(), *(each for sort, each in last.items() if each is not first[sort])]
 
 
 def _has_peers(facts: FactIndex) -> bool:

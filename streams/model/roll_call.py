@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from quorumwatch.schemas.common import to_datetime
 from quorumwatch.schemas.report import MemberState
 from quorumwatch.streams.durations import DAY_MS
+from quorumwatch.streams.facts.calm import RECENT_PROOFS
 from quorumwatch.streams.model.fold.state import EtcdState, Group, Member
 from quorumwatch.streams.model.history import EtcdHistory
 from quorumwatch.streams.wording import listed
@@ -16,7 +17,6 @@ from quorumwatch.streams.wording import listed
 Quorum = Literal["proven", "lost", "unknown"]
 
 _USUAL_PAUSES = 3
-_RECENT_PROOFS = 12
 # What is said of one member in each state, and of several.
 _WORDS: dict[MemberState, tuple[str, str]] = {
     "failed": ("failed at {at}", "have failed"),
@@ -175,7 +175,7 @@ def _is_unserved(history: EtcdHistory, at_ms: int) -> bool:
 def _expiry_ms(state: EtcdState, proofs_ms: list[int], at_ms: int) -> int:
     """When the last proof up to that time expires: after three usual pauses, and `silent_seconds` at the least."""
     end = bisect_right(proofs_ms, at_ms)
-    recent = proofs_ms[max(0, end - _RECENT_PROOFS) : end]
+    recent = proofs_ms[max(0, end - RECENT_PROOFS) : end]
     pauses = [later - earlier for earlier, later in pairwise(recent) if later - earlier > 60_000]
     usual_ms = median_low(pauses) if len(pauses) >= _USUAL_PAUSES else 0
     return recent[-1] + max(_USUAL_PAUSES * usual_ms, round(state.thresholds.silent_seconds * 1000)) if recent else 0

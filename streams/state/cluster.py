@@ -230,7 +230,9 @@ class ClusterTracker:
         self._unconfirmed_gauges = gauges_of(state, findings, alerts, verdict)
 
     def _store(self, output: Output) -> None:
-        self._state.facts.free_decoded(keep_indexed=self.keeps_findings)
+        self._state.facts.free_decoded(is_busy=self.keeps_findings)
+        for history in self._cached.findings.histories if self._cached and self._cached.findings else ():
+            history.measurements.scratch.clear()
         revisions = self._state.revisions
         if self.gone or not (revisions.changed_alerts or revisions.changed_windows):
             self._unconfirmed_step = None

@@ -34,7 +34,8 @@ def forget(state: ClusterState, stub: ClusterState, output: Output) -> None:
     revisions.raise_floor()
     revisions.drop_windows_before(_END_OF_TIME_MS, state.head.window_seconds * 1000)
     stub.head.revision_floor, stub.head_changed, stub.page_rows = revisions.floor, True, state.page_rows
-    stub.facts.pages.changed = {*state.facts.pages, *state.facts.pages.changed}
+    stub.facts.checkpoint = state.facts.checkpoint
+    stub.facts.checkpoint.discard()
     stub.facts.series.changed = {*state.facts.series.rows, *state.facts.series.changed}
     stub.facts.remnants_changed = state.facts.remnants_changed or not state.facts.remnants.is_empty
 

@@ -1,4 +1,7 @@
-"""The rows of a cluster's pages. A large page that grows is stored as one full row and its additions since."""
+"""The rows of a cluster's pages: one for each chunk, and one for each loose page, which comes before a chunk's copy.
+
+A large page that grows is stored as one full row and its additions since.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -7,8 +10,10 @@ from msgspec import structs
 
 from quorumwatch.schemas.event import Event
 from quorumwatch.streams.facts.budget import LARGEST_ROW_BYTES
+from quorumwatch.streams.facts.chunks import PageKey, decode_chunk, encode_chunk, page_key
 from quorumwatch.streams.facts.identity import IDENTITY_BYTES
-from quorumwatch.streams.facts.pages import Page, PageKey, PageTable, decode_page, encode_page, page_key
+from quorumwatch.streams.facts.page_table import PageTable
+from quorumwatch.streams.facts.pages import PAGE_MS, Page, decode_page, encode_page
 from quorumwatch.streams.facts.store import FactStore
 from quorumwatch.streams.state.rows import SEPARATOR, Rows, row_key
 
@@ -30,7 +35,7 @@ class _Additions:
 
 
 class PageRows:
-    """Decides how each changed page is stored, and remembers which rows of additions exist.
+    """Decides how each changed page is stored, and remembers which rows exist.
 
     A page is stored in full again when its additions are several times its size, or when it has stopped growing.
     So a storm writes a few times its own size, however many steps it takes.
@@ -38,6 +43,8 @@ class PageRows:
     """
 
     def __init__(self) -> None:
+        self._loose: set[PageKey] = set()
+        self._chunks: set[int] = set()
         self._additions: dict[PageKey, _Additions] = {}
 
     def load(self, rows: dict[str, bytes], facts: FactStore) -> None:
@@ -46,27 +53,36 @@ class PageRows:
         added: dict[PageKey, dict[int, bytes]] = defaultdict(dict)
         for key, value in rows.items():
             match key.split(SEPARATOR):
+                case ["chunk", number]:
+                    facts.pages.put_chunk(int(number), decode_chunk(value))
                 case ["page", minute, signal]:
                     full[page_key(int(minute), signal)] = value
                 case ["addition", minute, signal, number]:
                     added[page_key(int(minute), signal)][int(number)] = value
-        for page in full.keys() | added.keys():
-            additions = added.get(page, {})
-            facts.restore_page(page, full.get(page), [additions[number] for number in sorted(additions)])
-            if additions:
-                self._additions[page] = _Additions(0, sorted(additions))
+        self._loose, self._chunks = full.keys() | added.keys(), set(facts.pages.chunks)
+        self._additions = {page: _Additions(0, sorted(additions)) for page, additions in added.items()}
+        for page, value in full.items():
+            facts.restore_page(page, value, [addition for _, addition in sorted(added.get(page, {}).items())])
+        for page in facts.pages.between(end_minute=facts.meta.horizon_ms / PAGE_MS):
+            facts.pages.delete(page)
+        facts.pages.mark_stored()
 
     def take_changed(self, cluster: str, pages: PageTable) -> Rows:
         """The rows to store or delete, without their version."""
         for additions in self._additions.values():
             additions.idle_steps += 1
         idle = {key for key, additions in self._additions.items() if additions.idle_steps > _IDLE_STEPS}
-        rows: Rows = {}
-        for key in pages.changed | idle:
-            if key in pages and pages.length_of(key) > LARGEST_ROW_BYTES:
+        rows: Rows = {row_key(cluster, "chunk", number): None for number in self._chunks - pages.chunks.keys()}
+        for number in pages.new_chunks & pages.chunks.keys():
+            rows[row_key(cluster, "chunk", number)] = encode_chunk(pages.chunks[number])
+        for key in self._loose - pages.loose.keys():
+            rows |= self._in_full(cluster, key, pages)
+        for key in (pages.changed | idle) & pages.loose.keys():
+            if pages.length_of(key) > LARGEST_ROW_BYTES:
                 rows |= self._in_parts(cluster, key, pages) if key in pages.changed else {}
             else:
                 rows |= self._addition(cluster, key, pages) or self._in_full(cluster, key, pages)
+        self._loose, self._chunks = set(pages.loose), set(pages.chunks)
         pages.mark_stored()
         return rows
 
@@ -90,7 +106,7 @@ class PageRows:
     def _in_full(self, cluster: str, key: PageKey, pages: PageTable) -> Rows:
         numbers = self._additions.pop(key, _Additions(0)).numbers
         deleted: Rows = {row_key(cluster, "addition", *key, number): None for number in numbers}
-        return {row_key(cluster, "page", *key): pages.get(key)} | deleted
+        return {row_key(cluster, "page", *key): pages.loose.get(key)} | deleted
 
 
 def _parts(events: list[Event]) -> list[bytes]:

@@ -68,7 +68,7 @@ class Retention:
             if alert.kind in _RESTS_ON_PAGES
         ]
         usual = ((newest.log_ms if newest else 0) - self._retention_ms - 2 * _EXPIRY_STEP_MS) / PAGE_MS
-        self.spare_bytes = sum(pages.size_of(key) for key in pages if key[0] < usual)
+        self.spare_bytes = sum(pages.size_of(key) for key in pages.between(end_minute=usual))
 
     def expire_facts(self, state: ClusterState, wall_ms: int, moment: Moment) -> Published:
         """Moves the horizon, but not past lines that are still to be judged. Gives the alerts that began before it.

@@ -58,6 +58,8 @@ class ClusterState:
             kind, _, rest = key.partition(SEPARATOR)
             if kind == "remnants":
                 self.facts.remnants = decode_remnants(value)
+            elif kind == "checkpoint":
+                self.facts.checkpoint.load(value, self.head.meta.horizon_ms)
             elif kind == "series":
                 day, _, signal = rest.partition(SEPARATOR)
                 self.facts.series.rows[int(day), signal] = value
@@ -75,6 +77,7 @@ class ClusterState:
         """New rows, then the head, then deletions: whichever part a crash cuts off, what is stored makes sense."""
         name, facts, revisions = self.name, self.facts, self.revisions
         rows = self.page_rows.take_changed(name, facts.pages)
+        rows |= facts.checkpoint.take_row(row_key(name, "checkpoint"), facts.meta.horizon_ms)
         if facts.remnants_changed:
             rows[row_key(name, "remnants")] = None if facts.remnants.is_empty else encode_remnants(facts.remnants)
         rows |= {row_key(name, "series", *key): facts.series.rows.get(key) for key in facts.series.changed}

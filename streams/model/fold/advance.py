@@ -17,8 +17,6 @@ from quorumwatch.streams.signals.metrics import KEEPS_UP
 from quorumwatch.streams.signals.spec import SignalSpec
 from quorumwatch.streams.signals.symptoms import CLIENT_CHECK_FAILED
 
-# Each of these needed a quorum. They come by the thousand, so the fold is given each node's last one in a window.
-_BULK_WORK = (server.ROUTINE, latency.SLOW_APPLY, latency.SLOW_WRITE)
 # A member that writes one of these, and has a leader, is running.
 _SIGNS_OF_LIFE = {
     each.name for each in (server.PEER_TROUBLE, server.PEER_BACK, server.LATE_HEARTBEAT, server.SLOW_FSYNC)
@@ -71,15 +69,17 @@ _LEADERS = {raft.BECAME_LEADER.name, raft.LEADER_SEEN.name}
 # For each proof of a quorum, how long before its line the work may have been committed. A request's line says that.
 _PROOFS_MS = dict.fromkeys((*_LEADERS, joining.READY.name, latency.SLOW_APPLY.name, latency.SLOW_WRITE.name), 0)
 _PROOFS_MS |= dict.fromkeys((storage.COMPACTED.name, storage.HASH.name, server.ROUTINE.name), COMPLAINTS_REPEAT_MS)
-_MERE_WORK = _PROOFS_MS.keys() - {*_LEADERS, joining.READY.name}
 # Metrics have another clock, and a member notices late that it has no leader. So they end no trouble that is fresh.
 _PROOFS_MS[KEEPS_UP.name] = COMPLAINTS_REPEAT_MS
+# Any other line of a member that serves changes nobody's phase.
+_NEWS = {*_OF_A_MEMBER, *_OF_A_PEER, *_OF_THE_CLUSTER, *_SIGNS_OF_LIFE, *_LEADERS} - {storage.COMPACTED.name}
+_NEWS |= {each.name for each in (joining.READY, joining.MEMBER_HEALTHY, joining.MEMBER_UNHEALTHY, KEEPS_UP)}
 
 
 def fold(state: EtcdState, facts: FactIndex, etcd: str, measurements: Measurements, offsets: ClockOffsets) -> None:
     """Moves the state through all of one etcd's facts."""
     callers = Callers(state, etcd, measurements, offsets)
-    work = [moved(each, offsets) for signal in _BULK_WORK for each in measurements.newest_by_window(signal)]
+    work = [moved(each, offsets) for each in measurements.work]
     for line in in_fold_order([*facts.all(), *work]):
         _advance(state, callers, line)
     _settle_lone_kills(state)
@@ -94,8 +94,7 @@ def _advance(state: EtcdState, callers: Callers, line: Fact) -> None:
         callers.on_start_or_stop(line)
         return
     member = _subject(state, line)
-    # Most lines show only more work by a member that serves, and change nobody's phase.
-    is_more_work = signal in _MERE_WORK and member is not None and _is_serving(member) and len(state.groups) == 1
+    is_more_work = signal not in _NEWS and member is not None and _is_serving(member) and len(state.groups) == 1
     if member and line.component == "etcd":
         _hear(member, line)
         is_more_work &= not peers.end_old_complaints(state, member, line.at_ms)
@@ -140,11 +139,12 @@ def _hear(member: Member, line: Fact) -> None:
         member.suspected_kill = None
     if member.running_since_ms is None and not member.is_down:
         member.running_since_ms = line.at_ms
-    if exit_ := member.open_exit:
+    if exit_ := member.exit and member.open_exit:
         exit_.end_ms = max(exit_.end_ms, line.last_ms)
     if line.signal == joining.READY.name:
         member.replays_until_ms = 0
-    member.first_heard_ms, member.heard_ms = member.first_heard_ms or line.at_ms, max(member.heard_ms, line.last_ms)
+    if line.last_ms > member.heard_ms:
+        member.first_heard_ms, member.heard_ms = member.first_heard_ms or line.at_ms, line.last_ms
 
 
 def _prove(state: EtcdState, callers: Callers, member: Member, line: Fact) -> None:

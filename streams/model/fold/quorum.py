@@ -154,10 +154,11 @@ def prove(state: EtcdState, member: Member, line: Fact, began_ms: int) -> bool:
     """Takes proof that the member had a quorum at some time from `began_ms` on. False if that is old news."""
     span, exit_, group = member.open_span, member.open_exit, member.group
     is_prompt = began_ms >= line.at_ms
-    known_ms = max(
-        span.end_ms if span else 0, exit_.lines[-1].at_ms if exit_ else 0, member.start.at_ms if member.start else 0
-    )
-    if member.removal or _is_stopping(member, began_ms) or (not is_prompt and began_ms <= known_ms):
+    known_ms = 0
+    if span or exit_ or member.start:
+        start_ms = member.start.at_ms if member.start else 0
+        known_ms = max(span.end_ms if span else 0, exit_.lines[-1].at_ms if exit_ else 0, start_ms)
+    if member.removal or (exit_ and _is_stopping(member, began_ms)) or (not is_prompt and began_ms <= known_ms):
         return False
     if span:
         span.ended = True

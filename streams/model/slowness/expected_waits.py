@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from functools import cached_property
 from itertools import accumulate
+from math import inf
 
 from quorumwatch.streams.durations import MINUTE_MS
 from quorumwatch.streams.facts.samples import sampled_at_ms
@@ -24,8 +25,8 @@ class ExpectedWaits:
         self._history, self._span = history, (start_ms, end_ms)
 
     @cached_property
-    def _periods(self) -> dict[str, tuple[list[int], list[int]]]:
-        """For each member, the starts in order, and how far the periods up to each of them reach."""
+    def _periods(self) -> dict[str, tuple[list[int], list[float]]]:
+        """For each member, the starts in order, and how far the periods before each of them reach."""
         history, (start_ms, end_ms) = self._history, self._span
         spans: dict[str, list[tuple[int, int]]] = defaultdict(list)
         spans[_EVERY_MEMBER] += [(gap.start_ms - history.timeout_ms, gap.end_ms + _DRAINING_MS) for gap in history.gaps]
@@ -39,23 +40,22 @@ class ExpectedWaits:
                 if took_ms := sample[DB_SIZE.measures.index("compaction_ms")]:
                     at_ms = sampled_at_ms(sample) - offset_ms
                     spans[member].append((at_ms - min(took_ms, _LONGEST_WORK_MS), at_ms))
+        ordered = {member: sorted({*own, *spans[_EVERY_MEMBER]}) for member, own in spans.items()}
         return {
-            member: (sorted(start for start, _ in own), list(accumulate((end for _, end in sorted(own)), max)))
-            for member, own in spans.items()
+            member: ([start for start, _ in own], list(accumulate((end for _, end in own), max, initial=-inf)))
+            for member, own in ordered.items()
         }
 
-    def covers(self, member: str, start_ms: int, end_ms: int) -> bool:
-        for whose in (member, _EVERY_MEMBER):
-            starts, reach = self._periods.get(whose, ([], []))
-            begun = bisect_right(starts, end_ms)
-            if begun and reach[begun - 1] >= start_ms:
-                return True
-        return False
+    def covers(self, member: str, at_ms: int) -> bool:
+        starts, reach = self._periods.get(member) or self._periods[_EVERY_MEMBER]
+        return reach[bisect_right(starts, at_ms)] >= at_ms
 
     def without(self, requests: list[Request]) -> list[Request]:
         """The requests that had no reason to wait. A short period early in a long wait does not explain it."""
-        return [
-            each
-            for each in requests
-            if not self.covers(each.member, each.at_ms - min(each.took_ms, _DRAINING_MS), each.at_ms)
-        ]
+        kept, periods = [], self._periods if requests else {}
+        for each in requests:
+            starts, reach = periods.get(each.member) or periods[_EVERY_MEMBER]
+            since_ms = each.at_ms - reach[bisect_right(starts, each.at_ms)]
+            if since_ms > _DRAINING_MS or since_ms > each.took_ms:
+                kept.append(each)
+        return kept

@@ -1,16 +1,16 @@
 """Slow requests, one for each sample that was kept, and their statistics."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import accumulate, chain
+from itertools import accumulate
 from math import inf
 from operator import attrgetter
 
 from msgspec import Struct
 
 from quorumwatch.schemas.performance import Latency
-from quorumwatch.streams.facts.index import Fact
+from quorumwatch.streams.facts.index import Fact, in_full_order
 from quorumwatch.streams.facts.samples import sampled_at_ms, weighted
 from quorumwatch.streams.model.history import EtcdHistory
 from quorumwatch.streams.signals.latency import APPLY, LARGE_APPLY, SLOW_APPLY, SLOW_WRITE, WRITE
@@ -33,32 +33,42 @@ class Request(Struct, frozen=True, gc=False):
     fact: Fact
 
 
-_in_order = attrgetter("at_ms", "took_ms", "size_bytes", "weight", "member", "kind", "resource")
+_time, _took, _weight = attrgetter("at_ms"), attrgetter("took_ms"), attrgetter("weight")
 
 
 def requests_of(history: EtcdHistory, signal: SignalSpec, start_ms: float = -inf, end_ms: float = inf) -> list[Request]:
     """The samples of a latency signal, in time order. `kind` is the signal's first field."""
-    return sorted(_samples(history, signal, start_ms, end_ms), key=_in_order)
+    return _between(history, (signal,), start_ms, end_ms)
 
 
 def slow_requests(history: EtcdHistory, start_ms: float = -inf, end_ms: float = inf) -> list[Request]:
     """Slow reads, writes and applies, in time order."""
-    both = _samples(history, SLOW_APPLY, start_ms, end_ms) + _samples(history, SLOW_WRITE, start_ms, end_ms)
-    return sorted(both, key=_in_order)
+    return _between(history, (SLOW_APPLY, SLOW_WRITE), start_ms, end_ms)
 
 
-def _samples(history: EtcdHistory, signal: SignalSpec, start_ms: float, end_ms: float) -> list[Request]:
+def _between(history: EtcdHistory, signals: tuple[SignalSpec, ...], start_ms: float, end_ms: float) -> list[Request]:
+    found: list[Request] = []
+    widest_ms, scratch = history.clock_offsets.widest_ms, history.measurements.scratch
+    for signal in signals:
+        for minute in history.measurements.windows(signal, start_ms - widest_ms, end_ms + widest_ms):
+            if (own := scratch.get((signal.name, minute))) is None:
+                own = scratch[signal.name, minute] = _of_window(history, signal, minute)
+            found += own
+    found.sort(key=_time)
+    return found[bisect_left(found, start_ms, key=_time) : bisect_right(found, end_ms, key=_time)]
+
+
+def _of_window(history: EtcdHistory, signal: SignalSpec, minute: int) -> list[Request]:
+    """In an order that does not depend on how the lines came."""
     found = []
-    has_size = len(signal.measures) > 1
-    widest_ms = history.clock_offsets.widest_ms
-    for fact in chain.from_iterable(history.measurements.pages(signal, start_ms - widest_ms, end_ms + widest_ms)):
-        member, offset_ms = history.members.author(fact), history.clock_offsets.of(fact)
-        kind, resource = fact.get(signal.group_by[0]), fact.get("resource")
-        found += [
-            Request(at_ms, sample[0], sample[1] if has_size else 0, weight, member, kind, resource, fact)
-            for sample, weight in weighted(fact.samples, fact.count)
-            if start_ms <= (at_ms := sampled_at_ms(sample) - offset_ms) <= end_ms
-        ]
+    has_size, kind_field, offsets = len(signal.measures) > 1, signal.group_by[0], history.clock_offsets
+    for fact in sorted(history.measurements.page(signal, minute), key=in_full_order):
+        member, offset_ms = history.members.author(fact), offsets.of(fact) if offsets.by_node else 0
+        kind, resource = fact.fields.get(kind_field, ""), fact.fields.get("resource", "")
+        for sample, weight in weighted(fact.samples, fact.count):
+            at_ms, size_bytes = sampled_at_ms(sample) - offset_ms, sample[1] if has_size else 0
+            found.append(Request(at_ms, sample[0], size_bytes, weight, member, kind, resource, fact))
+    found.sort(key=_time)
     return found
 
 
@@ -81,7 +91,7 @@ def of_kind(requests: Iterable[Request], *kinds: str) -> list[Request]:
 
 
 def count(requests: Iterable[Request]) -> int:
-    return round(sum(each.weight for each in requests))
+    return round(sum(map(_weight, requests)))
 
 
 def total_bytes(requests: Iterable[Request]) -> int:
@@ -99,9 +109,9 @@ def slots(requests: Iterable[Request | Fact]) -> int:
 
 def percentiles_ms(requests: list[Request], *shares: float) -> list[int]:
     """For each share, the shortest duration that at least that share of the requests did not exceed."""
-    ascending = sorted((each.took_ms, each.weight) for each in requests)
-    reached = list(accumulate(weight for _, weight in ascending))
-    return [ascending[bisect_left(reached, share * reached[-1] - 1e-9)][0] for share in shares]
+    ascending = sorted(requests, key=_took)
+    reached = list(accumulate(map(_weight, ascending)))
+    return [ascending[bisect_left(reached, share * reached[-1] - 1e-9)].took_ms for share in shares]
 
 
 def latency_of(requests: list[Request]) -> Latency:

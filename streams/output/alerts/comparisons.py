@@ -7,7 +7,6 @@ from msgspec import structs
 
 from quorumwatch.schemas.rules import Count
 from quorumwatch.streams.facts.index import Fact
-from quorumwatch.streams.facts.measurements import Measurements
 from quorumwatch.streams.facts.samples import sampled_at_ms, weighted
 from quorumwatch.streams.output.alerts.spec import DetectorInput
 from quorumwatch.streams.signals.built_in import BUILT_IN
@@ -27,7 +26,7 @@ def measure_names(signal: SignalSpec) -> list[str]:
 def facts_past_limits(cluster: DetectorInput, form: Count) -> list[Fact]:
     """The facts that the form counts: all of its signal's, unless it sets limits."""
     if signal := _MEASURED.get(form.signal):
-        views = (Measurements(cluster.store, history.etcd) for history in cluster.histories)
+        views = (history.measurements for history in cluster.histories)
         return [line for view in views for fact in view.between(signal) for line in _sampled_lines(fact, signal, form)]
     facts = cluster.facts.named(form.signal)
     return [fact for fact in facts if _is_past(_field_value(fact, form.field), form)] if form.field else facts

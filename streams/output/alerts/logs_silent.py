@@ -7,7 +7,7 @@ from msgspec import structs
 
 from quorumwatch.schemas.alert import Alert
 from quorumwatch.schemas.common import to_datetime
-from quorumwatch.streams.facts.measurements import Measurements
+from quorumwatch.streams.facts.index import in_order
 from quorumwatch.streams.model.fold.state import Member
 from quorumwatch.streams.model.history import EtcdHistory
 from quorumwatch.streams.model.roll_call import roll_call
@@ -75,9 +75,8 @@ def _expected_nodes(cluster: DetectorInput) -> dict[str, str]:
             etcds[node].add(history.etcd)
     # A member leaves facts that outlive the retention. A pod that logged once leaves none.
     if recent := {node for node in meta.etcd_nodes if node not in etcds and meta.heard.get(node, 0) >= meta.horizon_ms}:
-        slow = {
-            each.node: each.etcd for *_, peak in Measurements(cluster.store).peaks(SLOW_APPLY) for each in peak.newest
-        }
+        work = cluster.histories[0].measurements.digest.work
+        slow = {each.node: each.etcd for each in sorted(work, key=in_order) if each.is_a(SLOW_APPLY)}
         etcds |= {node: {slow.get(node, "")} for node in recent}
     expected = {}
     for node in filter(None, meta.etcd_nodes):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from math import inf
 
 from msgspec import Struct, structs
 
@@ -9,7 +10,8 @@ from quorumwatch.schemas.common import Counts, to_datetime
 from quorumwatch.schemas.settings import Settings
 from quorumwatch.schemas.summary import IncidentRef, Summary
 from quorumwatch.streams.engine import Findings
-from quorumwatch.streams.facts.pages import PAGE_MS, PageKey
+from quorumwatch.streams.facts.chunks import PageKey
+from quorumwatch.streams.facts.pages import PAGE_MS
 from quorumwatch.streams.facts.store import FactStore
 from quorumwatch.streams.gaps import split_at_gaps
 from quorumwatch.streams.model.roll_call import control_plane_of
@@ -99,7 +101,8 @@ def summarise(
     """The summaries of the given windows, or of all."""
     window_ms = settings.window_seconds * 1000
     pages: dict[int, list[PageKey]] = {index: [] for index in (derived if windows is None else windows)}
-    for key in store.pages:
+    first_index = 0 if windows is None else min(pages, default=inf)
+    for key in store.pages.between(first_index * window_ms / PAGE_MS):
         index = window_of(key, window_ms)
         if windows is None or index in pages:
             pages.setdefault(index, []).append(key)

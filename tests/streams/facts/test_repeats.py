@@ -1,4 +1,4 @@
-"""Joining repeats changes no finding. Real logs are stretched in the middle of their trouble, and judged both ways."""
+"""A checkpoint changes no finding. Real logs are stretched in the middle of their trouble, and judged both ways."""
 
 from collections import defaultdict
 from random import Random
@@ -10,9 +10,11 @@ from quorumwatch.sources.inputs import read_inputs
 from quorumwatch.sources.time_and_node import Assumptions
 from quorumwatch.sources.to_facts import to_facts
 from quorumwatch.streams.engine import evaluate
+from quorumwatch.streams.facts.checkpoint import Checkpoint
+from quorumwatch.streams.facts.digest import Digest
 from quorumwatch.streams.facts.index import Fact
 from quorumwatch.streams.facts.remnants import Remnants
-from quorumwatch.streams.facts.repeats import joinable_signals, with_repeats_joined
+from quorumwatch.streams.facts.repeats import ROUTINE, optional_signals
 from quorumwatch.streams.facts.sequences import total
 from quorumwatch.streams.facts.store import FactStore
 from quorumwatch.streams.judge.health import verdict_of
@@ -23,9 +25,10 @@ from tests.stream import LATER_MS
 from tests.support import DATA, settings_of
 
 SETTINGS = settings_of()
-JOINABLE = joinable_signals(SETTINGS)
+OPTIONAL = optional_signals(SETTINGS)
+JOINABLE = OPTIONAL - ROUTINE - {"client_retry"}
 GOING_ON = JOINABLE | {"client_retry", "surfaced_error"}
-STRETCH_MS = 35 * 60_000
+STRETCH_MS = 75 * 60_000
 CASES = [
     "operations/member-left-stopped",
     "ailments/name-gone-3.5",
@@ -47,7 +50,7 @@ def moved(fact, by_ms):
 
 
 def stretched(facts, at_ms, chance):
-    """What was being repeated at that time goes on for half an hour. The rest follows, or the log ends there."""
+    """What was being repeated at that time goes on for over an hour. The rest follows, or the log ends there."""
     recent = defaultdict(list)
     for each in facts:
         if each.signal in GOING_ON and at_ms - 15_000 < each.at_ms <= at_ms:
@@ -61,7 +64,7 @@ def stretched(facts, at_ms, chance):
     leaderless = {each.node for each in story if each.signal == "campaign" and each.at_ms > at_ms}
     for node in sorted(writers.keys() - leaderless):
         compaction = Fact("etcd.compacted", at_ms, at_ms, writers[node].etcd, node, "etcd", {}, 0, 1, "done", None)
-        story += [moved(compaction, by_ms) for by_ms in range(200_000, STRETCH_MS, 300_000)]
+        story += [moved(compaction, by_ms) for by_ms in range(200_000, STRETCH_MS, 120_000)]
     return story + [moved(each, STRETCH_MS) for each in facts if each.at_ms > at_ms] * chance.randrange(2)
 
 
@@ -72,11 +75,19 @@ def findings(facts):
     return found.alerts, derive(found, 300_000), verdict_of(store, found.histories, found.alerts, latest_ms, True)
 
 
-def joined_in_turns(facts):
-    joined, in_time = [], sorted(facts, key=lambda each: each.at_ms)
-    for at in range(0, len(facts), 500):
-        joined = with_repeats_joined(joined + in_time[at : at + 500], JOINABLE)
-    return joined
+def checkpointed(facts):
+    """The facts that a worker would read, had it moved its checkpoint on every ten minutes."""
+    checkpoint, kept, by_turn = Checkpoint(OPTIONAL), [], defaultdict(list)
+    for each in facts:
+        by_turn[each.at_ms // 600_000].append(each)
+    for turn, own in sorted(by_turn.items()):
+        checkpoint.advance((turn + 1) * 10, Digest(kept + own))
+        kept = checkpoint.digest.facts
+    return kept
+
+
+def counted_lines(facts):
+    return total([each for each in facts if each.signal not in ROUTINE])
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -85,12 +96,12 @@ def test_joined_repeats_give_the_findings_of_all_the_lines(name):
     times = sorted(each.at_ms for each in facts if each.signal in JOINABLE)
     for at_ms in (times[len(times) // 2], times[-1]):
         story = stretched(facts, at_ms, chance)
-        joined = joined_in_turns(story)
-        assert (total(joined), findings(joined)) == (total(story), findings(story))
+        joined = checkpointed(story)
+        assert (counted_lines(joined), findings(joined)) == (counted_lines(story), findings(story))
         shares.append(len(joined) / len(story))
     assert min(shares) < 0.5
 
 
 def test_a_signal_that_a_rule_counts_keeps_each_line():
     rule = {"name": "many", "count": {"signal": "peer_trouble", "at_least": 100, "within_seconds": 30}}
-    assert JOINABLE - joinable_signals(settings_of(rules=[rule])) == {"peer_trouble"}
+    assert OPTIONAL - optional_signals(settings_of(rules=[rule])) == {"peer_trouble"}

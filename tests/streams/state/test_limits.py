@@ -15,7 +15,7 @@ def test_a_storm_is_held_to_the_clusters_budget_and_counted_in_full():
         for index in range(3000):
             story.retry(minute * 60 + index / 50, target=str(index))
         stream.feed(story.lines).wait(60)
-    assert sum(len(value) for key, value in stream.rows.items() if "page" in key) < 2**16
+    assert sum(len(value) for key, value in stream.rows.items() if "page" in key or "chunk" in key) < 2**16
     assert stream.gauges.counters["client_retries"] == 18_000 and stream.gauges.dropped == {}
 
 

@@ -143,7 +143,7 @@ def read_backlog(behind_hours):
         stream.feed([line for node in IDS for lines in hours[node][hour : hour + 1] for line in lines])
         for _ in range(3):
             stream.wait(2.5, caught_up=False)
-        most = max(most, sum("\npage\n" in key for key in stream.rows))
+        most = max(most, len(stream.facts.pages))
     return stream.wait(1), most
 
 

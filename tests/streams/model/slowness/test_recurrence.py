@@ -43,7 +43,7 @@ def test_the_stream_finds_the_pattern_after_its_lines_have_expired_and_ends_it()
         if day == 4:
             (alert,) = stream.newest("recurring_stalls")
             assert (alert.status, alert.details["days"]) == ("firing", 5)
-            assert sum("page" in key and "slow_fsync" in key for key in stream.rows) <= 1
+            assert sum(signal == "slow_fsync" for _, signal in stream.facts.pages) <= 1
     assert [each.status for each in stream.newest("recurring_stalls")] == ["resolved"]
 
 

@@ -1,6 +1,8 @@
 """The command line. Only the chosen command is imported, so `analyze` never loads Faust."""
 
 import argparse
+import atexit
+import gc
 import signal
 import sys
 import traceback
@@ -65,6 +67,8 @@ def kubectl_plugin() -> int:
 def main(arguments: list[str] | None = None, as_plugin: bool = False) -> int:
     """Runs a command. Whatever goes wrong gives status 2, so that status 1 is only ever a finding."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(100_000)  # millions of small objects are made, and almost none in cycles
+    atexit.register(gc.freeze)  # or the exit searches every module for cycles
     args = parser_for(arguments).parse_args(arguments, argparse.Namespace(as_plugin=as_plugin))
     try:
         with _unwinding_on_signals():

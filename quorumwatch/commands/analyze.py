@@ -1,7 +1,6 @@
 """`quorumwatch analyze`."""
 
 import argparse
-import gc
 import sys
 from pathlib import Path
 
@@ -47,7 +46,6 @@ def run(args: argparse.Namespace) -> int:
     if args.brief and args.format != "json":
         raise InputError("--brief goes with --format json. The text report is short unless you give --full")
     since, until = options.chosen_period(args)
-    gc.set_threshold(100_000)  # millions of small objects are made, and almost none in cycles
     settings = options.settings_from(args)
     prometheus = metrics_options.prometheus_from(args)
     with live_options.live_paths(args, args.save) as live:

@@ -10,7 +10,7 @@ from typing import IO
 
 from quorumwatch.schemas.report import Skipped
 from quorumwatch.schemas.settings import Settings
-from quorumwatch.sources.chunks import Chunk, blocks_between, split_into_chunks
+from quorumwatch.sources.chunks import CHUNK_BYTES, Chunk, blocks_between, split_into_chunks
 from quorumwatch.sources.discover import LogFile
 from quorumwatch.sources.file_kinds import logs_in
 from quorumwatch.sources.scanning import ChunkScanner, Hit
@@ -41,6 +41,9 @@ class FileScanner:
     """Scans files, or parts of them. Each process has one."""
 
     def __init__(self, options: ScanOptions) -> None:
+        # glibc keeps free memory up to twice the largest block that was ever freed. Unless that is several chunks, it
+        # gives each chunk's memory back, and faulting it in again takes a seventh of a large file's time.
+        bytes(8 * CHUNK_BYTES)
         self._options, self._limits = options, options.settings.limits
         self._scanner = ChunkScanner(options.settings, options.every_line)
         pattern = options.settings.records.cluster_topic_pattern

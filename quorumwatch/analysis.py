@@ -1,14 +1,15 @@
 """Runs the engine over files."""
 
 import os
+from collections import deque
 from collections.abc import Sequence
-from datetime import tzinfo
-from pathlib import Path
+from datetime import time, tzinfo
 from typing import TYPE_CHECKING
 
 from msgspec import structs
 
 from quorumwatch.agents.clock import wall_ms
+from quorumwatch.configuration import inventory_of
 from quorumwatch.schemas.common import SCHEMA_VERSION, to_datetime, to_ms
 from quorumwatch.schemas.report import ClusterReport, FleetReport, Report
 from quorumwatch.schemas.settings import Settings
@@ -16,8 +17,7 @@ from quorumwatch.schemas.summary import Summary
 from quorumwatch.sources.inputs import ClusterInput, read_inputs
 from quorumwatch.sources.metrics.to_facts import add_metrics
 from quorumwatch.sources.same_cluster import same_cluster_notes
-from quorumwatch.sources.survey import survey
-from quorumwatch.sources.time_and_node import Assumptions
+from quorumwatch.sources.time_and_node import Assumptions, LineResolver
 from quorumwatch.sources.to_facts import to_facts
 from quorumwatch.streams.engine import evaluate
 from quorumwatch.streams.judge.health import verdict_of
@@ -61,12 +61,12 @@ def analyze(
     reports, windows = [], []
     names = [os.fspath(path) for path in paths]
     with read_inputs(names, cluster, settings, assumptions, split=split, progress=progress) as inputs:
-        surveys = [survey(each) if since or until else None for each in inputs]
-        ends_ms = [each.logged_ms[1] for each in surveys if each and each.logged_ms]
+        has_time_of_day = isinstance(since, time) or isinstance(until, time)
+        ends_ms = filter(None, map(_end_ms, inputs)) if has_time_of_day else ()
         since, until = on_a_day(since, until, to_datetime(max(ends_ms, default=assumptions.now_ms)))
         period = to_ms(since) if since else 0, to_ms(until) if until else float("inf")
-        for source, coverage in zip(inputs, surveys, strict=True):
-            report, own = _analyze_cluster(source, settings, inventory, coverage, *period, prometheus)
+        for source in inputs:
+            report, own = _analyze_cluster(source, settings, inventory, bool(since or until), *period, prometheus)
             reports.append(report)
             windows += own if len(inputs) > 1 or summaries is not None else []
     if summaries is not None:
@@ -83,12 +83,11 @@ def analyze(
     return Report(schema_version=SCHEMA_VERSION, clusters=reports, fleet=fleet)
 
 
-def inventory_of(settings: Settings) -> dict[str, dict[str, str]]:
-    if settings.inventory is None:
-        return {}
-    from quorumwatch.inventory import read_inventory
-
-    return read_inventory(Path(settings.inventory))
+def _end_ms(source: ClusterInput) -> int | None:
+    """The time of a cluster's last line. It takes a pass of its own over the hits."""
+    resolver = LineResolver(source.scan, source.resolver.assumptions)
+    deque(resolver.lines(), maxlen=0)
+    return resolver.period_ms[1] if resolver.period_ms else None
 
 
 def _judge_fleet(windows: list[Summary], settings: Settings) -> FleetReport:
@@ -104,7 +103,7 @@ def _analyze_cluster(
     source: ClusterInput,
     settings: Settings,
     inventory: dict[str, dict[str, str]],
-    coverage: Coverage | None,
+    has_period: bool,
     since_ms: int,
     until_ms: float,
     prometheus: "Prometheus | None",
@@ -129,7 +128,8 @@ def _analyze_cluster(
     notes += [f"Dropped {plural(lines, 'line')}: {reason}." for reason, lines in report.dropped.items()]
     report = structs.replace(report, sources=resolver.sources, skipped=scan.skipped, notes=notes)
     report = _in_period(report, resolver.period_ms, since_ms, until_ms)
-    answer = coverage and was_it_etcd(report, findings.histories, coverage, since_ms, until_ms)
+    coverage = Coverage(resolver.period_ms, resolver.etcd_ms)
+    answer = was_it_etcd(report, findings.histories, coverage, since_ms, until_ms) if has_period else None
     return structs.replace(report, was_it_etcd=answer), windows
 
 

@@ -124,6 +124,15 @@ def load_settings(file: str | None, environment: Mapping[str, str], assignments:
     return SettingsSource(file, environment, assignments).load()
 
 
+def inventory_of(settings: Settings) -> dict[str, dict[str, str]]:
+    """Each cluster's labels, from the file that the settings name, if any."""
+    if settings.inventory is None:
+        return {}
+    from quorumwatch.inventory import read_inventory
+
+    return read_inventory(Path(settings.inventory))
+
+
 def variable_name(path: KeyPath) -> str:
     return _PREFIX + "_".join(map(str, path)).upper()
 

@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+import msgspec
 import webencodings
 
 from quorumwatch.streams.errors import InputError
@@ -33,6 +34,14 @@ def write_output(data: bytes) -> None:
     except OSError as error:
         discard_output()
         raise InputError(f"cannot write the output: {error.strerror}") from error
+
+
+def indented_json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"
+
+
+def warn(sentence: str) -> None:
+    print(f"quorumwatch: warning: {printable(sentence)}", file=sys.stderr)
 
 
 def discard_output() -> None:

@@ -7,9 +7,9 @@ import msgspec
 
 from quorumwatch.agents.kafka.clients import connected, new_reader
 from quorumwatch.agents.kafka.topics import ALERTS
-from quorumwatch.analysis import inventory_of
 from quorumwatch.commands import options
 from quorumwatch.commands.published import decoded, published
+from quorumwatch.configuration import inventory_of
 from quorumwatch.render.changes import alert_line, gist
 from quorumwatch.schemas.alert import Alert
 from quorumwatch.schemas.common import SEVERITIES

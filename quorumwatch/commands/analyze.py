@@ -16,7 +16,7 @@ from quorumwatch.sources.same_cluster import same_cluster_notes
 from quorumwatch.sources.to_facts import SEVERAL_CLUSTERS
 from quorumwatch.streams.errors import InputError
 from quorumwatch.streams.wording import plural
-from quorumwatch.text import name_of, printable, write_output
+from quorumwatch.text import indented_json, name_of, warn, write_output
 
 _UNKNOWN_STATUS = 3
 _MOST_WARNINGS = 10
@@ -96,7 +96,7 @@ def _render(report: Report, args: argparse.Namespace) -> bytes:
 
         return msgspec.json.encode(brief_of(report)) + b"\n"
     if args.format == "json":
-        return msgspec.json.format(msgspec.json.encode(report), indent=1) + b"\n"
+        return indented_json(report)
     if args.format == "html":
         from quorumwatch.render.html import render_html
 
@@ -117,4 +117,4 @@ def _warn(report: Report) -> None:
     if len(warnings) > _MOST_WARNINGS:
         warnings[_MOST_WARNINGS:] = [f"and {plural(len(warnings) - _MOST_WARNINGS, 'more warning')}; see the report"]
     for warning in warnings:
-        print(f"quorumwatch: warning: {printable(warning)}", file=sys.stderr)
+        warn(warning)

@@ -1,12 +1,9 @@
 """`quorumwatch compare`."""
 
 import argparse
-import sys
 from datetime import UTC, datetime, timedelta
 from math import inf
 from pathlib import Path
-
-import msgspec
 
 from quorumwatch.analysis import analyze
 from quorumwatch.commands import options
@@ -18,7 +15,7 @@ from quorumwatch.streams.moments import parse_moment
 from quorumwatch.streams.output.compare.comparison import compare
 from quorumwatch.streams.output.compare.runs import Runs, run_of
 from quorumwatch.streams.wording import duration, plural
-from quorumwatch.text import printable, write_output
+from quorumwatch.text import indented_json, printable, warn, write_output
 
 _PASSING = {"not-worse": ("better", "no_clear_change"), "better": ("better",)}
 
@@ -55,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
         _read(after, args.after_hours, args, settings, since=args.at),
     )
     if args.format == "json":
-        write_output(msgspec.json.format(msgspec.json.encode(comparison), indent=1) + b"\n")
+        write_output(indented_json(comparison))
     else:
         write_output(_text(comparison).encode())
     return int(comparison.verdict not in _PASSING[args.require])
@@ -92,7 +89,7 @@ def _read(
             [each], settings=settings, since=since, until=until, year=args.year, zone=args.timezone, progress=True
         ).clusters
         for skipped in report.skipped:
-            print(f"quorumwatch: warning: {printable(f'{skipped.file}: {skipped.reason}')}", file=sys.stderr)
+            warn(f"{skipped.file}: {skipped.reason}")
         # The wrong file, or an empty one, must not pass as a cure.
         if report.last_at is None and not any(source.last_at for source in report.sources) and hours is None:
             raise InputError(

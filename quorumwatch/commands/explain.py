@@ -4,14 +4,13 @@ import argparse
 import os
 import sys
 import textwrap
+from functools import lru_cache
 from pathlib import Path
-
-import msgspec
 
 from quorumwatch.schemas.explanation import ExplainedLine
 from quorumwatch.streams.errors import InputError
 from quorumwatch.streams.output.explain.explainer import Explainer
-from quorumwatch.text import decode_text, name_of, printable, write_output
+from quorumwatch.text import decode_text, indented_json, name_of, printable, write_output
 
 _MOST_LINES, _MOST_BYTES = 100_000, 2**26
 _WIDTH = 110
@@ -27,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     explanation = Explainer().explain("\n".join(map(_text_of, args.lines)), _MOST_LINES)
     if args.format == "json":
-        write_output(msgspec.json.format(msgspec.json.encode(explanation), indent=1) + b"\n")
+        write_output(indented_json(explanation))
     else:
         write_output("\n".join(map(_in_words, explanation.lines)).encode())
     return 0
@@ -55,5 +54,10 @@ def _in_words(line: ExplainedLine) -> str:
     text = printable(line.text)
     runbook = line.runbook and f" Runbook: {line.runbook}."
     paragraphs = [f"{line.concern.upper()}. {line.meaning}", line.next_step and f"Next: {line.next_step}{runbook}"]
-    wrapped = (textwrap.fill(each, _WIDTH, initial_indent="  ", subsequent_indent="  ") for each in paragraphs if each)
+    wrapped = (_wrapped(each) for each in paragraphs if each)
     return "\n".join([text[: 2 * _WIDTH] + "…" * (len(text) > 2 * _WIDTH), *wrapped, ""])
+
+
+@lru_cache(maxsize=1024)
+def _wrapped(paragraph: str) -> str:
+    return textwrap.fill(paragraph, _WIDTH, initial_indent="  ", subsequent_indent="  ")

@@ -3,7 +3,8 @@
 import argparse
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from quorumwatch.agents.clock import wall_ms
 from quorumwatch.commands import options
@@ -25,8 +26,7 @@ _SAMPLE_RECORDS = 2000
 _TEXT_WIDTH = 200
 
 
-@dataclass(frozen=True, slots=True)
-class _Reading:
+class _Reading(Struct, frozen=True):
     origin: Origin
     line: Line
     matches: list[Match]

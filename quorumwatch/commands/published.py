@@ -1,6 +1,5 @@
 """Reads back what the workers have published."""
 
-import sys
 from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import Any, TypeVar
@@ -13,7 +12,7 @@ from quorumwatch.agents.kafka.topics import Topic, list_topics, partitions_of
 from quorumwatch.schemas.common import to_ms
 from quorumwatch.schemas.settings import Settings
 from quorumwatch.streams.errors import InputError
-from quorumwatch.text import printable
+from quorumwatch.text import warn
 
 Record = TypeVar("Record")
 
@@ -39,5 +38,5 @@ def decoded(value: bytes | None, kind: type[Record]) -> Record | None:
     try:
         return msgspec.json.decode(value, type=kind) if value else None
     except (msgspec.DecodeError, ValueError) as error:
-        print(f"quorumwatch: warning: passed over a record: {printable(str(error))}", file=sys.stderr)
+        warn(f"passed over a record: {error}")
         return None

@@ -20,7 +20,7 @@ from quorumwatch.sources.metrics.to_facts import NO_METRICS
 from quorumwatch.streams.errors import InputError
 from quorumwatch.streams.moments import parse_moment
 from quorumwatch.streams.output.reports.readiness import reasons_against
-from quorumwatch.text import printable, write_output
+from quorumwatch.text import indented_json, printable, write_output
 
 _LOOK_SECONDS = 2
 _Reader = Callable[[], list[ClusterReport]]
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
     is_ready = all(each.ready for each in answers)
     if args.format == "json":
         result = {"schema_version": SCHEMA_VERSION, "ready": is_ready, "clusters": answers}
-        write_output(msgspec.json.format(msgspec.json.encode(result), indent=1) + b"\n")
+        write_output(indented_json(result))
     else:
         write_output(_in_words(answers).encode())
     return 0 if is_ready else 1

@@ -4,11 +4,9 @@ import argparse
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-import msgspec
-
 from quorumwatch.agents.web.document import document
-from quorumwatch.analysis import inventory_of
-from quorumwatch.commands import options, report_sources
+from quorumwatch.commands import options, report_files
+from quorumwatch.configuration import inventory_of
 from quorumwatch.render.incident import write_incident
 from quorumwatch.render.markup import Html, Markdown, Plain
 from quorumwatch.render.period import period_csv, write_period
@@ -18,7 +16,7 @@ from quorumwatch.streams.errors import InputError
 from quorumwatch.streams.moments import is_age, parse_moment
 from quorumwatch.streams.output.past.incident_table import incident_csv, incident_rows
 from quorumwatch.streams.output.period.review import period_report
-from quorumwatch.text import write_output
+from quorumwatch.text import indented_json, write_output
 
 _USUAL_PERIOD = "7d"
 
@@ -39,45 +37,47 @@ def run(args: argparse.Namespace) -> int:
     if args.incident and (args.since or args.until):
         raise InputError("--incident exports the whole alert; leave out --since and --until")
     settings = options.settings_from(args)
-    write_output((_incident if args.incident else _period)(args, settings).encode())
+    write_output((_incident if args.incident else _period)(args, settings))
     return 0
 
 
-def _period(args: argparse.Namespace, settings: Settings) -> str:
+def _period(args: argparse.Namespace, settings: Settings) -> bytes:
     since, until = options.period_of(args)
     now = datetime.now(UTC)
     if since and since >= (until or now):
         raise InputError(f"--since is not before {'--until' if until else 'now'}")
     if args.paths:
-        records = report_sources.period_of_files(args, settings, since, until or (now if is_age(args.since) else None))
+        records = report_files.period_of_files(args, settings, since, until or (now if is_age(args.since) else None))
     else:
+        from quorumwatch.commands.report_topics import period_of_topics  # files do not need aiokafka
+
         until = until or now
         since = since or parse_moment(_USUAL_PERIOD, until)
-        records = options.run_briefly(report_sources.period_of_topics(settings, since, until))
+        records = options.run_briefly(period_of_topics(settings, since, until))
     report = period_report(records, inventory_of(settings))
     if args.format == "csv":
-        return period_csv(report)
-    return _json(report) if args.format == "json" else _document(args.format, lambda out: write_period(out, report))
+        return period_csv(report).encode()
+    if args.format == "json":
+        return indented_json(report)
+    return _document(args.format, lambda out: write_period(out, report))
 
 
-def _incident(args: argparse.Namespace, settings: Settings) -> str:
+def _incident(args: argparse.Namespace, settings: Settings) -> bytes:
     if args.paths:
-        alert, *explained = report_sources.incident_of_files(args, settings)
+        alert, *explained = report_files.incident_of_files(args, settings)
     else:
-        alert, *explained = options.run_briefly(report_sources.incident_of_topics(settings, args.incident))
+        from quorumwatch.commands.report_topics import incident_of_topics
+
+        alert, *explained = options.run_briefly(incident_of_topics(settings, args.incident))
     if args.format == "csv":
-        return incident_csv(alert, *explained)
+        return incident_csv(alert, *explained).encode()
     if args.format == "json":
         rows = [row._asdict() for row in incident_rows(alert, *explained)]
-        return _json({"schema_version": SCHEMA_VERSION, "alert": alert, "incidents": explained, "delays": rows})
+        return indented_json({"schema_version": SCHEMA_VERSION, "alert": alert, "incidents": explained, "delays": rows})
     return _document(args.format, lambda out: write_incident(out, alert, explained))
 
 
-def _json(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=1).decode() + "\n"
-
-
-def _document(form: str, write: Callable[[Plain], None]) -> str:
+def _document(form: str, write: Callable[[Plain], None]) -> bytes:
     out = {"text": Plain, "markdown": Markdown, "html": Html}[form]()
     write(out)
-    return document("Quorumwatch report", str(out)).html if form == "html" else str(out)
+    return (document("Quorumwatch report", str(out)).html if form == "html" else str(out)).encode()

@@ -6,8 +6,8 @@ import logging
 import os
 import sys
 
-from quorumwatch.analysis import inventory_of
 from quorumwatch.commands import options
+from quorumwatch.configuration import inventory_of
 from quorumwatch.streams.errors import InputError
 from quorumwatch.text import printable
 

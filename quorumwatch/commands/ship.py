@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import sys
 from collections.abc import Iterator
 from itertools import chain, islice, pairwise
 
@@ -22,7 +21,7 @@ from quorumwatch.streams.facts.identity import cursor_of
 from quorumwatch.streams.facts.masking import masked
 from quorumwatch.streams.read.ingest.records import END_OF_FILE
 from quorumwatch.streams.wording import plural
-from quorumwatch.text import printable
+from quorumwatch.text import printable, warn
 
 _AT_A_TIME = 2000
 _DELIVERY_SECONDS = 60
@@ -48,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
             count = options.run_briefly(_ship(source, settings))
             notes = [f"{each.file}: {each.reason}" for each in source.scan.skipped] + source.resolver.notes
             for note in notes:
-                print(f"quorumwatch: warning: {printable(note)}", file=sys.stderr)
+                warn(note)
             print(f"{printable(source.name)}: {plural(count, 'line')} to {settings.topics.logs[0]}")
     return 0
 

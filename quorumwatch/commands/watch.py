@@ -17,8 +17,8 @@ import msgspec
 from msgspec import structs
 
 from quorumwatch.agents.clock import wall_ms
-from quorumwatch.analysis import inventory_of
 from quorumwatch.commands import live_options, options
+from quorumwatch.configuration import inventory_of
 from quorumwatch.kube.target import Target
 from quorumwatch.render.changes import alert_line, gist, health_line
 from quorumwatch.schemas.common import to_datetime

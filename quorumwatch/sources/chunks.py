@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import IO
 
 import webencodings
+from msgspec import Struct
 
 from quorumwatch.sources.unpacking import ArchiveMember
 from quorumwatch.text import decode_text
@@ -14,14 +14,13 @@ from quorumwatch.text import decode_text
 CHUNK_BYTES = 2**20
 _BLOCK_BYTES = CHUNK_BYTES // 4
 _MOST_PARTS = 1000
-_NUL_RUN = re.compile("\0+")
-_CONTROL = re.compile("[\x01-\x06\x0e-\x19]")
+_NUL_RUN = re.compile("\0\0*")  # with a fixed start, the search is many times quicker
+_CONTROL = bytes([*range(0x01, 0x07), *range(0x0E, 0x1A)])
 # A line that the container runtime split goes on in the next one.
 PARTIAL = re.compile(rb'\S{20,40} std(?:out|err) P |\{"log":".*(?<!\\n)","stream":')
 
 
-@dataclass(slots=True)
-class Chunk:
+class Chunk(Struct):
     """About a megabyte of whole lines. `too_long` counts lines that were left out, each replaced by an empty one."""
 
     data: bytes
@@ -31,8 +30,9 @@ class Chunk:
 def is_binary(member: ArchiveMember) -> bool:
     """Whether a file is no text. A log cut by a crash may hold a run of NULs, but few other control characters."""
     head = decode_text(member.head)
-    scattered_nuls = len(_NUL_RUN.findall(head))
-    return scattered_nuls > 8 or len(_CONTROL.findall(head)) > len(head) // 50 or (bool(head) and not head.strip("\0"))
+    encoded = head.encode()
+    controls = len(encoded) - len(encoded.translate(None, _CONTROL))
+    return len(_NUL_RUN.findall(head)) > 8 or controls > len(head) // 50 or (bool(head) and not head.strip("\0"))
 
 
 def is_utf8(member: ArchiveMember) -> bool:

@@ -3,8 +3,9 @@
 import stat
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from quorumwatch.schemas.report import Skipped
 from quorumwatch.streams.errors import InputError
@@ -14,8 +15,7 @@ from quorumwatch.text import name_of
 STANDARD_INPUT = "-"
 
 
-@dataclass(slots=True, frozen=True)
-class Section:
+class Section(Struct, frozen=True):
     """One log in a file that holds several. `place` says whose it is."""
 
     title: str
@@ -23,8 +23,7 @@ class Section:
     lines_before: int
 
 
-@dataclass(slots=True, frozen=True)
-class LogFile:
+class LogFile(Struct, frozen=True):
     """A file to read, on disk or in an archive, or one section of it.
 
     `name` is how the user knows it. `path` is its whole path, which may show its node and pod.

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
+
+from msgspec import Struct, structs
 
 from quorumwatch.schemas.report import Skipped
 from quorumwatch.schemas.settings import Settings
@@ -23,8 +24,7 @@ from quorumwatch.streams.read.ingest.events import LONGEST_NAME, node_of
 from quorumwatch.text import name_of
 
 
-@dataclass(slots=True, frozen=True)
-class ScanOptions:
+class ScanOptions(Struct, frozen=True):
     """How files are scanned.
 
     With `every_line`, nothing is screened out. With `split`, lines are kept apart by the cluster that they name, as
@@ -59,7 +59,7 @@ class FileScanner:
         """Scans the lines between two offsets of a plain log."""
         scan = ScanResult()
         with _skipping_unreadable(file, scan), Path(file.path).open("rb", buffering=0) as opened:
-            named = replace(file, path=name_of(file.path))
+            named = structs.replace(file, path=name_of(file.path))
             for chunk in split_into_chunks(blocks_between(opened, start, end), self._limits.line_bytes):
                 scan.chunks += self._scan_chunk(named, chunk)
         return scan

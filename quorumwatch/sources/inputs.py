@@ -4,8 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct, structs
 
 from quorumwatch.schemas.report import Skipped
 from quorumwatch.schemas.settings import Settings
@@ -23,8 +24,7 @@ _SUFFIXES = re.compile(r"(?:\.(?:log|txt|json|jsonl|ndjson|tar|tgz|zip|gz|xz|bz2
 _UNTELLING_NAME = re.compile(r"must-gather(?:\.local.*|[._-]\d.*)?|artifacts|gather-.*")
 
 
-@dataclass(slots=True)
-class ClusterInput:
+class ClusterInput(Struct):
     """One cluster's scanned files. `resolver` yields their lines."""
 
     name: str
@@ -78,7 +78,7 @@ def _by_cluster(scan: ScanResult, path_name: str) -> dict[str, ScanResult]:
     has_more = scan.bundle or any(chunk.has_known_lines for chunk in scan.chunks if not chunk.cluster)
     rest = path_name if has_more else named[0]
     parts: dict[str, ScanResult] = {name: ScanResult() for name in named}
-    parts[rest] = replace(scan, chunks=[])
+    parts[rest] = structs.replace(scan, chunks=[])
     for chunk in scan.chunks:
         part = parts[chunk.cluster or rest]
         if chunk.cluster or has_more:

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from msgspec import Struct
 
-from quorumwatch.schemas.settings import Settings
+from quorumwatch.schemas.settings import Records, Settings
 from quorumwatch.sources.chunks import CHUNK_BYTES, PARTIAL, line_breaks
 from quorumwatch.streams.facts.identity import content_of
 from quorumwatch.streams.read.decoding.formats import is_go_crash
@@ -50,17 +50,17 @@ class ChunkScanner:
         starts, raws, too_long = self._screened_lines(data)
         numbers = list(accumulate((line_breaks(data[a:b]) for a, b in pairwise([0, *starts, len(data)])), initial=1))
         decoded, refused = decode_file_lines(raws, place, self._settings.records)
-        hits = []
+        hits, neighbours = [], _Neighbours(data, place, self._settings.records)
         for index, line in decoded:
             is_nameless = not (line.component or line.copied_from)
-            if is_nameless and is_go_crash(line) and self._follows_etcd(line, data, starts[index], place):
+            if is_nameless and is_go_crash(line) and neighbours.follows_etcd(line, starts[index]):
                 line.component, line.author = "etcd", line.author or "etcd"
             hits.append(Hit(numbers[index + 1], line, self._recognise(line)))
         for (index, line), hit in zip(decoded, hits, strict=True):
             if line.own:
                 hit.content, line.attributes = content_of(line, 0), None
             elif line.wrapped is None and (hit.matches or self._every_line):
-                line.wrapped = self._time_before(data, starts[index], place)
+                line.wrapped = neighbours.time_before(starts[index])
             if not self._every_line and not hit.matches:
                 line.text = ""
         return hits, numbers[-1] - 1, too_long + refused
@@ -79,11 +79,6 @@ class ChunkScanner:
                     raws.append(raw)
         return starts, raws, too_long
 
-    def _follows_etcd(self, line: Line, data: bytes, start: int, place: Place) -> bool:
-        """Where nothing names its program, a Go panic that follows etcd's lines is etcd's."""
-        authors = (each.author for each in self._lines_before(data, start, place) if each.node == line.node)
-        return next(filter(None, authors), "") == "etcd"
-
     def _positions(self, data: bytes) -> list[int]:
         """Offsets inside the lines to decode. The ends show what period the chunk covers."""
         if self._every_line:
@@ -96,18 +91,35 @@ class ChunkScanner:
                 ends += [first, second, last_but_one, last]
         return sorted(ends + [end - 1 for _, end in self._catalog.screen.find(data)])
 
-    def _time_before(self, data: bytes, start: int, place: Place) -> Stamp | None:
-        """The nearest timestamp before an offset. The later lines of a multi-line entry have none of their own."""
-        return next(filter(None, (each.own or each.wrapped for each in self._lines_before(data, start, place))), None)
 
-    def _lines_before(self, data: bytes, start: int, place: Place) -> Iterator[Line]:
+class _Neighbours:
+    """Looks at the lines before a hit in its chunk, each of which is decoded only once."""
+
+    def __init__(self, data: bytes, place: Place, settings: Records) -> None:
+        self._data, self._place, self._settings = data, place, settings
+        self._lines_by_start: dict[int, list[Line]] = {}
+
+    def follows_etcd(self, line: Line, start: int) -> bool:
+        """Where nothing names its program, a Go panic that follows etcd's lines is etcd's."""
+        authors = (each.author for each in self._lines_before(start) if each.node == line.node)
+        return next(filter(None, authors), "") == "etcd"
+
+    def time_before(self, start: int) -> Stamp | None:
+        """The nearest timestamp before an offset. The later lines of a multi-line entry have none of their own."""
+        return next(filter(None, (each.own or each.wrapped for each in self._lines_before(start))), None)
+
+    def _lines_before(self, start: int) -> Iterator[Line]:
         """The few lines before an offset, nearest first."""
         for _ in range(_MOST_NEIGHBOURS):
             if start == 0:
                 return
-            end, start = start - 1, data.rfind(b"\n", 0, start - 1) + 1
-            decoded, _ = decode_file_lines([data[start : min(end, start + 2048)]], place, self._settings.records)
-            yield from (line for _, line in decoded)
+            end, start = start - 1, self._data.rfind(b"\n", 0, start - 1) + 1
+            if start not in self._lines_by_start:
+                decoded, _ = decode_file_lines(
+                    [self._data[start : min(end, start + 2048)]], self._place, self._settings
+                )
+                self._lines_by_start[start] = [line for _, line in decoded]
+            yield from self._lines_by_start[start]
 
 
 def _whole_line(data: bytes, position: int, floor: int) -> tuple[int, int, bytes]:

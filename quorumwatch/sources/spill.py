@@ -5,10 +5,10 @@ Hits are spilled to disk until every file is read, since a later file may show a
 
 import os
 from collections import Counter
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct, field
 
 from quorumwatch.schemas.report import Skipped
 from quorumwatch.sources.bundles.contents import Bundle
@@ -21,8 +21,7 @@ _decode_hits = msgspec.msgpack.Decoder(list[Hit]).decode
 _encode_hits = msgspec.msgpack.Encoder().encode
 
 
-@dataclass(slots=True)
-class ScannedChunk:
+class ScannedChunk(Struct):
     """A summary of one chunk of a file, with the place of its hits on disk.
 
     `dated_ms` and `last_dated_ms` are the median and the latest of its full timestamps.
@@ -41,7 +40,7 @@ class ScannedChunk:
     dated_ms: int | None = None
     last_dated_ms: int = 0
     zones: Counter[int] = field(default_factory=Counter)
-    writers: set[tuple[str, str]] = field(default_factory=set)
+    writers: set[tuple[str, str]] = set()
 
     def hits(self) -> list[Hit]:
         path, offset, length = self.spill
@@ -50,17 +49,16 @@ class ScannedChunk:
             return _decode_hits(spill.read(length))
 
 
-@dataclass(slots=True)
-class ScanResult:
+class ScanResult(Struct):
     """All that was found under a path.
 
     `skipped` has the files that could not be read, and `passed_over` those that hold no log.
     `refused` counts each file's lines that were left out.
     """
 
-    chunks: list[ScannedChunk] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-    passed_over: list[Skipped] = field(default_factory=list)
+    chunks: list[ScannedChunk] = []
+    skipped: list[Skipped] = []
+    passed_over: list[Skipped] = []
     refused: Counter[str] = field(default_factory=Counter)
     bundle: Bundle = field(default_factory=Bundle)
     lines_by_file: Counter[LogFile] = field(default_factory=Counter)

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from datetime import UTC, timedelta, timezone, tzinfo
+
+from msgspec import Struct
 
 from quorumwatch.schemas.common import to_datetime, to_ms
 from quorumwatch.schemas.report import Source
@@ -12,6 +13,7 @@ from quorumwatch.sources.scanning import Hit
 from quorumwatch.sources.spill import ScannedChunk, ScanResult
 from quorumwatch.streams.durations import DAY_MS
 from quorumwatch.streams.facts.identity import content_of
+from quorumwatch.streams.facts.liveness import widen
 from quorumwatch.streams.facts.masking import masked
 from quorumwatch.streams.read.decoding.line import Line
 from quorumwatch.streams.read.decoding.stamps import Known, Stamp, in_year
@@ -24,8 +26,7 @@ _NO_HOST_NAMES = ("localhost", "localhost.localdomain")  # every machine without
 _REMEMBERED_LINES = 50_000
 
 
-@dataclass(slots=True, frozen=True)
-class Assumptions:
+class Assumptions(Struct, frozen=True):
     """The year and zone that the user gave for timestamps that lack them, and the present time."""
 
     now_ms: int
@@ -33,8 +34,7 @@ class Assumptions:
     zone: tzinfo | None = None
 
 
-@dataclass(slots=True)
-class ResolvedLine:
+class ResolvedLine(Struct, gc=False):
     """A hit with its time and node settled. `occurrence` counts equal lines in one file, from 1."""
 
     hit: Hit
@@ -43,8 +43,28 @@ class ResolvedLine:
     occurrence: int
 
 
-@dataclass(slots=True)
-class _FileContext:
+class _Writer(Struct, gc=False):
+    """The lines of one program on one node in a file. `speakers` are those whom they show to be still logging."""
+
+    speakers: tuple[str, ...]
+    first_ms: int
+    last_ms: int
+    has_routine_lines: bool = False
+    has_unknown_lines: bool = False
+
+    def add(self, hit: Hit, at_ms: int) -> None:
+        if at_ms > self.last_ms:
+            self.last_ms = at_ms
+        elif at_ms < self.first_ms:
+            self.first_ms = at_ms
+        if not hit.matches:
+            self.has_unknown_lines = True
+        for match in hit.matches:
+            if match.signal == "routine":
+                self.has_routine_lines = True
+
+
+class _FileContext(Struct):
     """What is known so far of one file's node, zone and year."""
 
     node: str
@@ -54,7 +74,7 @@ class _FileContext:
     saved_ms: int
     saved_source: str
     previous_ms: int | None = None
-    assumed: set[str] = field(default_factory=set)
+    assumed: set[str] = set()
 
 
 class LineResolver:
@@ -62,6 +82,7 @@ class LineResolver:
 
     After `lines` has run, `sources` and `notes` say what was read and what was assumed.
     `regular_nodes` wrote routine lines, so they would have written more had their logs gone on.
+    `etcd_ms` has the first and last times of etcd's log on each node.
     """
 
     def __init__(self, scan: ScanResult, assumptions: Assumptions) -> None:
@@ -79,6 +100,7 @@ class LineResolver:
         self.sources: list[Source] = []
         self.ends_by_node: dict[str, int] = {}
         self.regular_nodes: set[str] = set()
+        self.etcd_ms: dict[str, tuple[int, int]] = {}
 
     @property
     def notes(self) -> list[str]:
@@ -134,24 +156,23 @@ class LineResolver:
 
     def _lines_of(self, file: LogFile, chunks: list[ScannedChunk]) -> Iterator[ResolvedLine]:
         context = self._context(file, chunks)
-        repeats: Counter[tuple[bytes, str, str, str]] = Counter()
-        lines, known = self._scan.lines_by_file[file], 0
+        repeats: dict[tuple[bytes, str, str, str], int] = {}
         # A static pod's name ends with its node's, but only the pod's object shows for sure where that begins.
         place = file.place
         listed_node = self._scan.bundle.nodes_by_pod.get((place.namespace, place.pod), "")
-        nodes: set[str] = set()
-        speakers: set[str] = set()
-        writers: dict[tuple[str, str], Line] = {}
-        first_ms = last_ms = None
+        writers: dict[tuple[str, str, str, str], _Writer] = {}
+        last_lines: dict[tuple[str, str], Line] = {}
+        times: list[int] = []
+        known = 0
         for chunk in chunks:
             if len(repeats) > _REMEMBERED_LINES:  # equal lines are close together
-                repeats = Counter(dict(list(repeats.items())[-_REMEMBERED_LINES // 10 :]))
+                repeats = dict(list(repeats.items())[-_REMEMBERED_LINES // 10 :])
             hits = chunk.hits()
             for index, hit in enumerate(hits):
                 line = hit.line
                 at_ms = self._time(line, context)
                 if at_ms is not None:
-                    first_ms, last_ms = min(at_ms, first_ms or at_ms), max(at_ms, last_ms or at_ms)
+                    times.append(at_ms)
                 elif not hit.matches and not line.text:
                     continue
                 else:
@@ -162,23 +183,34 @@ class LineResolver:
                 line.node = node_of(line) or context.node
                 if line.node in _NO_HOST_NAMES:
                     line.node = context.node or line.node
-                nodes.add(line.node)
-                writers[line.pod, line.component] = line
-                if routine_line := any(match.signal == "routine" for match in hit.matches):
-                    self.regular_nodes.update(speakers_of(line))
-                if routine_line or not hit.matches:
-                    speakers.update(speakers_of(line))
+                last_lines[line.pod, line.component] = line
+                if (writer := writers.get(name := (line.node, line.namespace, line.pod, line.component))) is None:
+                    writer = writers[name] = _Writer(speakers_of(line), at_ms, at_ms)
+                writer.add(hit, at_ms)
                 known += bool(hit.matches)
                 hit.content = hit.content or content_of(line, at_ms)
-                repeats[key := (hit.content, line.node, line.layers, line.copied_from)] += 1
-                yield ResolvedLine(hit, file.name, at_ms, repeats[key])
+                key = hit.content, line.node, line.layers, line.copied_from
+                occurrence = repeats[key] = repeats.get(key, 0) + 1
+                yield ResolvedLine(hit, file.name, at_ms, occurrence)
+            times = times and [min(times), max(times)]
         for what in sorted(context.assumed):
             self._assumed[what].add(file.name)
-        for node in nodes | speakers if last_ms is not None else ():
-            self.ends_by_node[node] = max(last_ms or 0, self.ends_by_node.get(node, 0))
-        first, last = (None if ms is None else to_datetime(ms) for ms in (first_ms, last_ms))
-        named = sorted({masked(writer_of(line, line.author == "etcd")[2]) for line in writers.values()} - {""})
-        self.sources.append(Source(file.title, listed(sorted(nodes - {""})), lines, known, first, last, named))
+        for (node, _, _, component), writer in writers.items():
+            self._note_writer(node, component, writer, times[-1] if times else None)
+        first, last = map(to_datetime, times) if times else (None, None)
+        nodes = listed(sorted({node for node, *_ in writers} - {""}))
+        named = sorted({masked(writer_of(line, line.author == "etcd")[2]) for line in last_lines.values()} - {""})
+        self.sources.append(Source(file.title, nodes, self._scan.lines_by_file[file], known, first, last, named))
+
+    def _note_writer(self, node: str, component: str, writer: _Writer, end_ms: int | None) -> None:
+        """`end_ms` is the time of its file's last line."""
+        if component == "etcd":
+            widen(self.etcd_ms, node, writer.first_ms, writer.last_ms)
+        if writer.has_routine_lines:
+            self.regular_nodes.update(writer.speakers)
+        if end_ms is not None:
+            for each in (node, *writer.speakers) if writer.has_routine_lines or writer.has_unknown_lines else (node,):
+                self.ends_by_node[each] = max(end_ms, self.ends_by_node.get(each, 0))
 
     def _time(self, line: Line, context: _FileContext) -> int | None:
         if dated_ms(line) is not None:

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import shutil
 import stat
 import sys
@@ -13,8 +14,9 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from typing import IO, Any, Self
+
+from msgspec import Struct
 
 from quorumwatch.schemas.report import Skipped
 from quorumwatch.schemas.settings import Limits
@@ -27,12 +29,8 @@ else:
     from backports import zstd
 
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, tarfile.TarError, zipfile.BadZipFile)
-_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ\x00": lzma.open,
-    b"BZh91AY&SY": bz2.open,
-    b"\x28\xb5\x2f\xfd": zstd.open,
-}
+_DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {"gz": gzip.open, "xz": lzma.open, "bz2": bz2.open, "zst": zstd.open}
+_MAGIC = re.compile(rb"(?P<gz>\x1f\x8b)|(?P<xz>\xfd7zXZ\x00)|(?P<bz2>BZh.1AY&SY)|(?P<zst>\x28\xb5\x2f\xfd)")
 _ZIP = b"PK\x03\x04"
 HEAD_BYTES = 4096
 _FREE_EXPANSION_BYTES = 2**28
@@ -44,8 +42,7 @@ class LimitExceeded(Exception):
     """Raised for input past a stated limit."""
 
 
-@dataclass(slots=True)
-class ArchiveMember:
+class ArchiveMember(Struct):
     """An unpacked file, or a plain one. `head` is its first bytes. `stream` is valid until the next is opened."""
 
     name: str
@@ -234,9 +231,5 @@ def _is_tar(head: bytes) -> bool:
 
 
 def _decompressor(head: bytes) -> Callable[[Any], Any] | None:
-    return next((opener for magic, opener in _DECOMPRESSORS.items() if _starts(head, magic)), None)
-
-
-def _starts(head: bytes, magic: bytes) -> bool:
-    """Whether a file begins with a format's magic bytes. bzip2's fourth byte is its block size, which varies."""
-    return head.startswith(magic) or (magic.startswith(b"BZh") and head[:3] + b"9" + head[4:10] == magic)
+    magic = _MAGIC.match(head)
+    return _DECOMPRESSORS[str(magic.lastgroup)] if magic else None

@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -57,7 +56,7 @@ class FileFeed(Feed):
         for inode in gone:
             file, opened = self._held[inode]
             # Another file may have its name by now, and the two must not be taken for one log.
-            found[inode] = replace(file, name=file.name.removesuffix(_GONE) + _GONE), os.fstat(opened.fileno())
+            found[inode] = structs.replace(file, name=file.name.removesuffix(_GONE) + _GONE), os.fstat(opened.fileno())
         self._is_waiting = False
         for inode, (file, status) in found.items():
             bookmark = bookmarks.current.get(inode)
@@ -126,7 +125,9 @@ class FileFeed(Feed):
             if bookmark.offset or not status.st_size or file.name.endswith(_GONE) or is_plain_log(file):
                 end = self._end_of_lines(inode, opened, status, bookmark.offset, intake.longest_line)
                 if end > bookmark.offset:
-                    yield from _hand_over(replace(file, path=name_of(file.path)), opened, bookmark, tail, end, intake)
+                    yield from _hand_over(
+                        structs.replace(file, path=name_of(file.path)), opened, bookmark, tail, end, intake
+                    )
                 self._held[inode] = file, opened
                 stack.pop_all()
             elif self._quiet_seconds(inode, status) >= _SETTLED_SECONDS:

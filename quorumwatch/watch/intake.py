@@ -7,11 +7,10 @@ and is put before each round's lines.
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from quorumwatch.agents.clock import wall_ms
 from quorumwatch.schemas.event import ClusterUpdate, Event
@@ -134,7 +133,7 @@ class Intake:
         if scan.chunks or scan.bundle or scan.bundle.nodes_by_pod:
             self._remember(scan)
             memory, given = self._memory, self._scanning.assumptions
-            assumptions = replace(given, now_ms=wall_ms(), year=None if memory.newest_ms else given.year)
+            assumptions = structs.replace(given, now_ms=wall_ms(), year=None if memory.newest_ms else given.year)
             resolver = _NewLines(scan, assumptions, read_before)
             settings = self._scanning.settings
             store = _PassingOn(settings, take)
@@ -175,11 +174,13 @@ class Intake:
         files = {chunk.file.title: chunk.file for chunk in fresh}
         (empty,) = self.scanner.scan_chunks([(fresh[0].file, Chunk(b"\n"))]).chunks
         chunks = [
-            replace(empty, file=files.get(title, clues.file), writers=set(clues.writers), zones=Counter(clues.zones))
+            structs.replace(
+                empty, file=files.get(title, clues.file), writers=set(clues.writers), zones=Counter(clues.zones)
+            )
             for title, clues in self._memory.logs.items()
         ]
         if self.newest_ms and not any(chunk.dated_ms for chunk in fresh):
-            chunks.append(replace(empty, dated_ms=self.newest_ms))
+            chunks.append(structs.replace(empty, dated_ms=self.newest_ms))
         return chunks
 
 

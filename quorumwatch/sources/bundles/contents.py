@@ -1,13 +1,12 @@
 """What a bundle's objects say, gathered from all of its files."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from quorumwatch.sources.metrics.scrapes import Target
 from quorumwatch.streams.signals.spec import SignalSpec
 
 
-@dataclass(slots=True, frozen=True)
-class Observation:
+class Observation(Struct, frozen=True):
     """Something that an object shows, which will become an event.
 
     `text` describes it as evidence. One with no `at_ms` was true when the bundle was made.
@@ -23,8 +22,7 @@ class Observation:
     values: tuple[int, ...] = ()
 
 
-@dataclass(slots=True, frozen=True)
-class Endpoint:
+class Endpoint(Struct, frozen=True):
     """What etcdctl found at one client URL. `error` is empty if it answered, and `member_id` if it gave none."""
 
     url: str
@@ -33,8 +31,7 @@ class Endpoint:
     member_id: str = ""
 
 
-@dataclass(slots=True)
-class Bundle:
+class Bundle(Struct):
     """All that a bundle's objects say.
 
     `saved_ms` is the newest date of their files. `members_by_url` has each started member's raft id and name,
@@ -43,16 +40,16 @@ class Bundle:
 
     name: str = ""
     saved_ms: int = 0
-    labels: dict[str, str] = field(default_factory=dict)
-    nodes_by_pod: dict[tuple[str, str], str] = field(default_factory=dict)
-    nodes_by_folder: dict[str, str] = field(default_factory=dict)
-    nodes_by_file: dict[str, str] = field(default_factory=dict)
-    members_by_url: dict[str, tuple[str, str]] = field(default_factory=dict)
-    learners: set[str] = field(default_factory=set)
-    endpoints: list[Endpoint] = field(default_factory=list)
-    observations: list[Observation] = field(default_factory=list)
-    targets: list[Target] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    labels: dict[str, str] = {}
+    nodes_by_pod: dict[tuple[str, str], str] = {}
+    nodes_by_folder: dict[str, str] = {}
+    nodes_by_file: dict[str, str] = {}
+    members_by_url: dict[str, tuple[str, str]] = {}
+    learners: set[str] = set()
+    endpoints: list[Endpoint] = []
+    observations: list[Observation] = []
+    targets: list[Target] = []
+    notes: list[str] = []
 
     def __bool__(self) -> bool:
         return bool(self.labels or self.endpoints or self.observations or self.targets or self.notes)

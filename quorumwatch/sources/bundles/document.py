@@ -1,16 +1,15 @@
 """One YAML or JSON file of a bundle, and lenient access to its values."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import orjson
+from msgspec import Struct
 
 from quorumwatch.streams.read.decoding.envelopes import Json, lookup
 from quorumwatch.streams.read.decoding.stamps import stamp_of
 
 
-@dataclass(slots=True, frozen=True)
-class Document:
+class Document(Struct, frozen=True):
     """A file's text. `name` is how the user knows it, and `path` is its whole path."""
 
     name: str
@@ -23,12 +22,9 @@ class Document:
             raise ValueError("empty: the command that should have written it failed")
         if self.path.removesuffix(".gz").endswith(".json"):
             return orjson.loads(self.text)
-        import yaml  # takes a twentieth of a second to load, and most inputs never need it
+        from quorumwatch.sources.bundles.yaml_text import first_document  # most inputs never need PyYAML
 
-        try:
-            return next(yaml.load_all(self.text, yaml.BaseLoader), None)
-        except (yaml.YAMLError, RecursionError) as error:
-            raise ValueError(str(error).splitlines()[0]) from error
+        return first_document(self.text)
 
     def objects(self) -> list[Json]:
         """The Kubernetes object in the file, or the items of a list of them."""

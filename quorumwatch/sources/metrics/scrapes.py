@@ -1,8 +1,9 @@
 """The series that are read, and their samples as they were scraped."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from math import isfinite
+
+from msgspec import Struct
 
 UP = "up"
 SERVER_ID = "etcd_server_id"
@@ -32,11 +33,10 @@ SERIES = (
 OWN_LABELS = ("server_id", "To")
 
 
-@dataclass(slots=True)
-class Scrape:
+class Scrape(Struct):
     """One member's values at one time, by series and by the id that the series is about, if any."""
 
-    values: dict[tuple[str, str], float] = field(default_factory=dict)
+    values: dict[tuple[str, str], float] = {}
 
     def add(self, name: str, labels: Mapping[str, str], value: float) -> None:
         if isfinite(value) and abs(value) < 2**62:
@@ -58,8 +58,7 @@ class Scrape:
         return sorted(about for series, about in self.values if series == name and about)
 
 
-@dataclass(slots=True)
-class Target:
+class Target(Struct):
     """What was scraped from one address, or saved in one file. A scrape at time 0 has no known time.
 
     `hints` may name its node. `last_id` is the id that it had before the first of these scrapes.
@@ -67,6 +66,6 @@ class Target:
 
     source: str
     hints: list[str]
-    scrapes: dict[int, Scrape] = field(default_factory=dict)
+    scrapes: dict[int, Scrape] = {}
     is_saved: bool = False
     last_id: str = ""

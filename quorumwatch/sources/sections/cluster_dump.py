@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+
+from msgspec import structs
 
 from quorumwatch.schemas.report import Skipped
 from quorumwatch.sources.chunks import Chunk, line_breaks
@@ -68,7 +69,7 @@ class ClusterDump:
             reason = f"kubectl could not get the log: {section.title}: {mask(failed[1].decode(errors='replace'))}"
             self._scan.skipped.append(Skipped(self._file.name, reason))
         elif piece.data:
-            yield replace(self._file, section=section), Chunk(piece.data)
+            yield structs.replace(self._file, section=section), Chunk(piece.data)
 
     def _outside(self, piece: Piece) -> Iterator[tuple[LogFile, Chunk]]:
         """Reads the objects, which quote lines from any time and any writer, apart from the lines among them."""
@@ -77,7 +78,7 @@ class ClusterDump:
             text = lines.lstrip(b"\n")
             lines_before = piece.lines_before + len(lines) - len(text)
             section = Section(f"from line {lines_before + 1}", self._file.place, lines_before)
-            yield replace(self._file, section=section), Chunk(text.rstrip(b"\n") + b"\n")
+            yield structs.replace(self._file, section=section), Chunk(text.rstrip(b"\n") + b"\n")
 
     def _without_objects(self, data: bytes) -> bytes:
         """The data, with an empty line for each line of an object."""

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+
+from msgspec import structs
 
 from quorumwatch.schemas.report import Skipped
 from quorumwatch.sources.chunks import Chunk, line_breaks
@@ -46,7 +47,7 @@ def minikube_logs(file: LogFile, chunks: Iterable[Chunk], scan: ScanResult) -> I
         elif data.strip():
             # Empty lines come before a heading, and a chunk's last line shows how far its log goes.
             data = data.rstrip() + b"\n" if piece.marker else data
-            yield replace(file, section=section), Chunk(as_journal(data) if name == "dmesg" else data)
+            yield structs.replace(file, section=section), Chunk(as_journal(data) if name == "dmesg" else data)
         if heading := piece.marker:
             name, lines_before = heading["name"].decode(), piece.lines_before + line_breaks(piece.data) + 1
             section = Section(heading["title"].decode(), Place(component=name.lower()), lines_before)

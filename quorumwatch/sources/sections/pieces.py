@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from quorumwatch.sources.chunks import Chunk, line_breaks
 
 
-@dataclass(slots=True, frozen=True)
-class Piece:
+class Piece(Struct, frozen=True):
     """Whole lines with no marker among them, and the marker that follows. A chunk's last piece has none."""
 
     data: bytes

@@ -27,6 +27,7 @@ from quorumwatch.streams.wording import duration
 
 SYMPTOMS = (*SLOWNESS, *PEERS, *FAILURES, *ROUTINE)
 
+_FALLBACKS_LAST = sorted(SYMPTOMS, key=lambda each: each.fallback)
 _WORST_LAST = ("harmless", "watch", "serious")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _DURATIONS = re.compile(
@@ -116,7 +117,7 @@ def _may_be_etcds(line: Line) -> bool:
 
 def _symptoms_of(line: PastedLine) -> Iterator[tuple[Symptom, Case]]:
     is_known = False
-    for symptom in sorted(SYMPTOMS, key=lambda each: each.fallback):
+    for symptom in _FALLBACKS_LAST:
         if (symptom is EXIT or not (symptom.fallback and is_known)) and (case := symptom.case_of(line)):
             is_known = True
             yield symptom, case

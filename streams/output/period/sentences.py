@@ -4,7 +4,6 @@ from math import floor
 
 from quorumwatch.schemas.past import AlertBrief
 from quorumwatch.schemas.period import CauseFigures, ClusterFigures, Figures, Filling
-from quorumwatch.streams.fleet.rate_ratio import RateRatio
 from quorumwatch.streams.wording import duration, listed, plural
 
 _LEVEL = 0.05
@@ -73,6 +72,8 @@ def _incidents(figures: Figures, heard: list[ClusterFigures]) -> str:
 def _change(now: Figures, before: Figures | None) -> str:
     if before is None or not before.observed_hours or not now.observed_hours:
         return "There are no logs of the period before to compare with."
+    from quorumwatch.streams.fleet.rate_ratio import RateRatio  # scipy takes longer to load than a small file to read
+
     ratio = RateRatio(now.incidents, now.observed_hours, before.incidents, before.observed_hours)
     if ratio.p_value() >= _LEVEL:
         verdict = "the difference is within chance"

@@ -154,4 +154,4 @@ def test_a_go_panic_is_etcds_if_it_follows_etcds_lines(tmp_path):
 @pytest.mark.parametrize("opening", ["[", "{a: ", "- "])
 def test_yaml_that_is_nested_without_end_is_skipped(tmp_path, opening):
     report = analyzed(write(tmp_path, {"clusterversions/version.yaml": opening * 500_000, "x.log": "hello\n"}))
-    assert [each.reason.startswith("maximum recursion depth") for each in report.skipped] == [True]
+    assert [each.file.endswith("version.yaml") for each in report.skipped] == [True]

@@ -1,6 +1,6 @@
 """The declaration of a metric, and the snapshot of a worker that metrics are read from."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
@@ -30,12 +30,13 @@ class Metric(Definition, Generic[Source]):
 
     read: Callable[[Source], float | Mapping[Any, float] | None]
 
-    def samples(self, source: Source) -> Iterator[Sample]:
+    def samples(self, source: Source) -> list[Sample]:
         found = self.read(source)
-        if isinstance(found, Mapping):
-            yield from ((key if isinstance(key, tuple) else (key,), value) for key, value in found.items())
-        elif found is not None:
-            yield (), found
+        if found is None:
+            return []
+        if isinstance(found, (int, float)):
+            return [((), found)]
+        return [(key if isinstance(key, tuple) else (key,), value) for key, value in found.items()]
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ Their first steps, and the whole of each repair, come from the declarations that
 """
 
 from collections.abc import Sequence
+from functools import cache
 from importlib.resources import files
 from itertools import pairwise
 
@@ -60,6 +61,7 @@ def _with_first_steps(text: str, steps: Sequence[str]) -> str:
     return text.replace("**Confirm.**", f"**First steps.** {' '.join(steps)}\n\n**Confirm.**", 1) if steps else text
 
 
+@cache
 def runbooks_html() -> str:
     """Each second-level heading is an anchor, as it is on GitHub."""
     markdown = MarkdownIt("js-default")

@@ -6,13 +6,14 @@ from quorumwatch.streams.wording import duration, plural
 
 
 def moment(at: datetime | None) -> str:
-    return f"{at:%Y-%m-%d %H:%M:%S}" if at else "-"
+    return at.isoformat(" ", "seconds")[:19] if at else "-"
 
 
 def period(start: datetime, end: datetime) -> str:
-    if moment(start) == moment(end):
-        return f"{moment(start)} UTC"
-    return f"{moment(start)} to {f'{end:%H:%M:%S}' if start.date() == end.date() else moment(end)} UTC"
+    first, last = moment(start), moment(end)
+    if first == last:
+        return f"{first} UTC"
+    return f"{first} to {last.partition(' ')[2] if start.date() == end.date() else last} UTC"
 
 
 def seconds(length: float) -> str:

@@ -38,20 +38,18 @@ def strip_of(state: ClusterState, period: StripSpan, now: datetime | None) -> st
     def cell(at: datetime) -> int:
         return (at - period.start) * CELLS // (period.end - period.start)
 
-    cells = [CALM] * CELLS
-
-    def paint(first: int, last: int, letter: str) -> None:
-        for place in range(max(first, 0), min(last + 1, CELLS)):
-            cells[place] = max(cells[place], letter, key=_MILDEST_FIRST.index)
-
     if state.last_at is None or state.health == "unknown":
-        paint(0, CELLS, NOT_SEEN)
+        runs = [(0, CELLS, NOT_SEEN)]
     else:
-        paint(0, cell(state.first_at or period.start) - 1, NOT_SEEN)
         # A live cluster that is merely quiet is still seen: its silence would be an alert.
-        paint(CELLS if now and state.is_current else cell(state.last_at) + 1, CELLS, NOT_SEEN)
+        seen_to = CELLS if now and state.is_current else cell(state.last_at) + 1
+        runs = [(0, cell(state.first_at or period.start), NOT_SEEN), (seen_to, CELLS, NOT_SEEN)]
     for alert in _drawn(state):
-        paint(cell(alert.started_at), cell(_end_of(alert, state, now) or now or period.end), _letter(alert))
+        runs.append((cell(alert.started_at), cell(_end_of(alert, state, now) or now or period.end) + 1, _letter(alert)))
+    cells = [CALM] * CELLS
+    for start, end, letter in sorted(runs, key=lambda run: _MILDEST_FIRST.index(run[2])):
+        if (start := max(start, 0)) < (end := min(end, CELLS)):
+            cells[start:end] = letter * (end - start)
     return "".join(cells)
 
 

@@ -63,7 +63,7 @@ def offline_page(fleet: FleetView, clusters: Iterable[ClusterView], plain: str, 
 
 
 def _own_alerts(view: ClusterView) -> list[str]:
-    return [card.alert.id for card in (view.leading, *view.cards) if card and card.alert.cluster]
+    return [card.alert.id for card in view.all_cards if card.alert.cluster]
 
 
 def _pack(part: msgspec.Struct) -> str:

@@ -25,7 +25,7 @@ def write_verdict(out: Plain, view: ClusterView) -> None:
 
 def write_screen(out: Plain, view: ClusterView) -> None:
     write_verdict(out, view)
-    cards = [view.leading, *view.cards] if view.leading else view.cards
+    cards = view.all_cards
     not_seen = [each.text for each in view.caveats]
     for card in cards[:1]:
         _alert(out, card, view)

@@ -89,7 +89,7 @@ def _cluster(out: Plain, view: ClusterView) -> None:
         out.paragraph(about)
     for table in view.digest:
         _table(out, table)
-    _alerts(out, "Alerts", [view.leading, *view.cards] if view.leading else view.cards)
+    _alerts(out, "Alerts", view.all_cards)
     out.heading(2, "In the whole period")
     out.table(("What", "How much"), [(figure.name, _value(figure)) for figure in view.figures])
     for table in (_timeline(view), *view.tables):
@@ -162,7 +162,7 @@ def _clipped(text: str) -> str:
 
 def _timeline(view: ClusterView) -> Table:
     """The swim lanes as rows: each member's lines of one kind, within each alert or between two."""
-    report, alerts = view.report, [card.alert for card in (view.leading, *view.cards) if card]
+    report, alerts = view.report, [card.alert for card in view.all_cards]
     spans: dict[tuple[str, str, int], tuple[datetime, datetime, int]] = {}
     for mark in report.timeline:
         if mark.signal not in ("campaign", "leader_lost", "election"):

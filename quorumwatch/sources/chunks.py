@@ -13,7 +13,6 @@ from quorumwatch.text import decode_text
 
 CHUNK_BYTES = 2**20
 _BLOCK_BYTES = CHUNK_BYTES // 4
-_MOST_PARTS = 1000
 _NUL_RUN = re.compile("\0\0*")  # with a fixed start, the search is many times quicker
 _CONTROL = bytes([*range(0x01, 0x07), *range(0x0E, 0x1A)])
 # A line that the container runtime split goes on in the next one.
@@ -91,7 +90,7 @@ def split_into_chunks(blocks: Iterable[bytes], longest_line: int) -> Iterator[Ch
         open_line = open_line + len(block) if last_break < 0 else len(block) - last_break - 1
         size += len(block)
         if size > CHUNK_BYTES and last_break >= 0:
-            cut = _whole_lines_end(block, last_break + 1)
+            cut = whole_lines_end(block) or last_break + 1
             yield _chunk(b"".join([*pending, memoryview(block)[:cut]]), too_long)
             pending, size, too_long = [block[cut:]], len(block) - cut, 0
         else:
@@ -107,14 +106,9 @@ def _chunk(data: bytes, too_long: int) -> Chunk:
     return Chunk(data.replace(b"\xc2\xa0", b" ") if b"\xa0" in data else data, too_long)
 
 
-def _whole_lines_end(block: bytes, end: int) -> int:
-    """Step back over the parts of a split line, so that they stay together."""
-    cut = end
-    for _ in range(_MOST_PARTS):
-        start = block.rfind(b"\n", 0, cut - 1) + 1
-        if not PARTIAL.match(block, start, cut):
-            return cut
-        if start == 0:
-            break
-        cut = start
+def whole_lines_end(data: bytes) -> int:
+    """Where the last whole line ends. A line that the container runtime split is whole with its last part."""
+    end = data.rfind(b"\n") + 1
+    while end and PARTIAL.match(data, start := data.rfind(b"\n", 0, end - 1) + 1, end):
+        end = start
     return end

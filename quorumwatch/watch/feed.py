@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
-from quorumwatch.sources.chunks import PARTIAL, Chunk, line_breaks, split_into_chunks
+from quorumwatch.sources.chunks import Chunk, line_breaks, split_into_chunks
 from quorumwatch.sources.discover import LogFile
 from quorumwatch.streams.state.rows import Rows
 from quorumwatch.watch.intake import Intake
@@ -60,11 +60,3 @@ def tail_of(data: bytes) -> bytes:
         return data
     start = data.find(b"\n", -TAIL_BYTES - 1) + 1
     return data[start:] if start else b""
-
-
-def whole_lines_end(data: bytes) -> int:
-    """Where the last whole line ends. A line that the container runtime split is whole with its last part."""
-    end = data.rfind(b"\n") + 1
-    while end and PARTIAL.match(data, start := data.rfind(b"\n", 0, end - 1) + 1, end):
-        end = start
-    return end

@@ -12,14 +12,14 @@ from typing import IO
 
 from msgspec import structs
 
-from quorumwatch.sources.chunks import CHUNK_BYTES, blocks_between, line_breaks, split_into_chunks
+from quorumwatch.sources.chunks import CHUNK_BYTES, blocks_between, line_breaks, split_into_chunks, whole_lines_end
 from quorumwatch.sources.discover import LogFile, discover
 from quorumwatch.sources.file_kinds import is_plain_log
 from quorumwatch.streams.errors import InputError
 from quorumwatch.streams.state.rows import Rows
 from quorumwatch.text import name_of
 from quorumwatch.watch.bookmarks import HEAD_BYTES, Bookmark, Bookmarks, digest_of
-from quorumwatch.watch.feed import TAIL_BYTES, Feed, tail_of, whole_lines_end
+from quorumwatch.watch.feed import TAIL_BYTES, Feed, tail_of
 from quorumwatch.watch.intake import Intake
 
 # A file that can only be read whole may still be being written. At the start, the judge waits for it a little.

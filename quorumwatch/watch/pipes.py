@@ -12,11 +12,12 @@ from pathlib import Path
 
 import orjson
 
+from quorumwatch.sources.chunks import whole_lines_end
 from quorumwatch.sources.discover import STANDARD_INPUT, LogFile
 from quorumwatch.streams.errors import InputError
 from quorumwatch.streams.state.rows import Rows
 from quorumwatch.text import name_of
-from quorumwatch.watch.feed import MOST_WAITING_BYTES, Feed, Stream, whole_lines_end
+from quorumwatch.watch.feed import MOST_WAITING_BYTES, Feed, Stream
 from quorumwatch.watch.intake import Intake
 
 _BLOCK_BYTES = 2**18

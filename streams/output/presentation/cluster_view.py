@@ -42,6 +42,10 @@ class ClusterView(Struct, frozen=True, kw_only=True):
     tables: list[Table]
     report: ClusterReport
 
+    @property
+    def all_cards(self) -> list[Card]:
+        return [self.leading, *self.cards] if self.leading else self.cards
+
 
 def cluster_view(
     report: ClusterReport, state: ClusterState, more_alerts: Iterable[Alert], now: datetime | None

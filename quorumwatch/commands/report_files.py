@@ -49,6 +49,7 @@ def _analyzed(
     report = analyze(
         args.paths,
         cluster=args.cluster,
+        split=args.split,
         settings=settings,
         until=until,
         year=args.year,

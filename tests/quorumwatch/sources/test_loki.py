@@ -151,3 +151,10 @@ def test_a_split_keeps_line_numbers_and_the_lines_that_name_no_cluster(tmp_path)
     clusters = json.loads(cli("analyze", tmp_path / "dump", "--split", "--format", "json").stdout)["clusters"]
     numbers = {each["cluster"]: each["alerts"][0]["evidence"][0]["origin"]["line"] for each in clusters}
     assert numbers == {"a": 1, "b": 2, "dump": 3, "c": 4}
+
+
+def test_report_splits_a_dump_as_analyze_does(tmp_path):
+    lines = [record(OTHER.lines[-1], cluster=name) for name in "ab"]
+    (tmp_path / "dump").write_text("".join(json.dumps(each) + "\n" for each in lines))
+    rows = json.loads(cli("report", tmp_path / "dump", "--split", "--format", "json").stdout)["by_cluster"]
+    assert sorted(each["cluster"] for each in rows) == ["a", "b"]

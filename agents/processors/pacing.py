@@ -22,6 +22,8 @@ REPLAY_COMMIT = Pause(factor=100, longest_seconds=180)
 # Of events, in all partitions together. Their facts cannot expire until they are committed, so this bounds memory.
 MOST_UNCOMMITTED_BYTES = 192 * 2**20
 CLUSTER_STEP = Pause(factor=10, longest_seconds=10)
+# For lines that can raise no alert by themselves. The more a step costs, as in a long incident, the more share one.
+COUNTS_STEP = Pause(factor=300, longest_seconds=30)
 # For each of many clusters in lasting trouble, from what a round of them all costs. Ingest needs the rest of the time.
 TROUBLED_ROUND = Pause(factor=3, longest_seconds=2)
 # How long a step takes clusters in: as long as the last one waited for Kafka, so that slow transactions are shared.
@@ -73,24 +75,39 @@ class ClusterPacing:
         self.with_counts = False
         self._counts = Interval(_COUNTS_SECONDS)
         self._paused_until: dict[str, float] = {}
-        self._began = self._settled_at = float("-inf")
+        self._counts_wait_until: dict[str, float] = {}
+        self._began = self._judged_at = self._settled_at = float("-inf")
 
     def begin(self, now: float, everything: bool) -> None:
         """Start a commit. `with_counts` then says whether news that only changes counts is evaluated in it."""
-        # With several storms, some cluster is always paused. Now and then all are evaluated, so that offsets move.
-        everything = everything or now - self._settled_at > CLUSTER_STEP.longest_seconds
-        self._paused_until = {} if everything else {name: end for name, end in self._paused_until.items() if end > now}
-        self.with_counts = self._counts.take(now) or everything
+        # With several storms, some cluster always waits. Now and then none does, so that offsets move.
+        everything = everything or now - self._settled_at > COUNTS_STEP.longest_seconds
+        unpaused = everything or now - self._judged_at > CLUSTER_STEP.longest_seconds
+        self._paused_until = {} if unpaused else _unexpired(self._paused_until, now)
+        self._counts_wait_until = {} if everything else _unexpired(self._counts_wait_until, now)
+        self.with_counts = self._counts.take(now) or unpaused
         self._began = now
 
     def is_paused(self, cluster: str, now: float) -> bool:
         return self._paused_until.get(cluster, now) > now
 
+    def counts_wait(self, cluster: str) -> bool:
+        """Whether this commit leaves the cluster's counts for a later one, even if it is `with_counts`."""
+        return cluster in self._counts_wait_until
+
     def stepped(self, cluster: str, now: float, cost_seconds: float, rivals: int = 0) -> None:
         """`rivals` is how many clusters take turns with this one."""
         pause = max(CLUSTER_STEP.after(cost_seconds), TROUBLED_ROUND.after(rivals * cost_seconds))
         self._paused_until[cluster] = now + pause
+        if (wait := COUNTS_STEP.after(cost_seconds)) > _COUNTS_SECONDS:
+            self._counts_wait_until[cluster] = now + wait
 
-    def settled(self) -> None:
-        """Note that this commit left no cluster's news unstored."""
-        self._settled_at = self._began
+    def judged(self, is_settled: bool) -> None:
+        """Note that this commit left nothing unstored but counts that wait. If it `is_settled`, none do."""
+        self._judged_at = self._began
+        if is_settled:
+            self._settled_at = self._began
+
+
+def _unexpired(ends: dict[str, float], now: float) -> dict[str, float]:
+    return {name: end for name, end in ends.items() if end > now}

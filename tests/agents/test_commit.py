@@ -194,3 +194,22 @@ async def test_a_commit_is_due_as_soon_as_too_much_waits_for_it(monkeypatch):
     broker.send("events", events_of(scenario, NOW_MS))
     await owner.take()
     assert owner.partition.commit_is_due(broker.clock.seconds())
+
+
+async def test_a_costly_clusters_routine_waits_unacknowledged_but_its_trouble_does_not():
+    broker = FakeBroker()
+    broker.clock.cpu_seconds = count(step=0.1).__next__
+    owner = Owner(broker)
+
+    async def commit_after(seconds, scenario):
+        broker.clock.now_ms += seconds * 1000
+        broker.send("events", events_of(scenario, broker.clock.now_ms), tick(broker.clock.now_ms))
+        await owner.take()
+        await owner.partition.commit()
+        return owner.committed, sum(each["counts"]["slow_applies"] for each in newest(broker, "summaries"))
+
+    assert await commit_after(0, Scenario().routine(0)) == (2, 0)
+    assert await commit_after(12, Scenario(founded=False).slow(12, "200ms")) == (2, 0)
+    assert await commit_after(19, Scenario(founded=False).slow(31, "200ms")) == (6, 2)
+    assert await commit_after(2, Scenario(founded=False).error(33)) == (8, 2)
+    assert [alert["status"] for alert in newest(broker, "alerts")] == ["firing"]

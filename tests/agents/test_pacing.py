@@ -16,7 +16,7 @@ def paced(cost_seconds):
     pacing = ClusterPacing()
     pacing.begin(0, everything=False)
     pacing.stepped("storm", 0, cost_seconds)
-    pacing.settled()
+    pacing.judged(is_settled=True)
     return pacing
 
 
@@ -65,3 +65,17 @@ def test_counts_wait_three_seconds_unless_everything_is_asked_for():
         pacing.begin(now, everything)
         found.append(pacing.with_counts)
     assert found == [False, True, True]
+
+
+def test_the_counts_of_a_costly_cluster_wait_longer_but_offsets_move_within_thirty_seconds():
+    cheap, costly = paced(cost_seconds=0.005), paced(cost_seconds=0.05)
+    for pacing in (cheap, costly):
+        pacing.begin(3, everything=False)
+    assert (cheap.counts_wait("storm"), costly.counts_wait("storm")) == (False, True)
+    found = []
+    for now in (14, 16, 29, 31):
+        costly.begin(now, everything=False)
+        found.append(costly.counts_wait("storm"))
+        costly.stepped("storm", now, cost_seconds=0.05) if now == 16 else None
+        costly.judged(is_settled=False)
+    assert found == [True, False, True, False]

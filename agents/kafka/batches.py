@@ -29,13 +29,15 @@ _FORMAT = 2
 _CODEC_BITS, _APPEND_TIME_BIT, _TRANSACTIONAL_BIT, _CONTROL_BIT = 0x07, 0x08, 0x10, 0x20
 _NONE, _GZIP, _SNAPPY, _LZ4, _ZSTD = range(5)
 LARGEST_BATCH_BYTES = 2**27
+# Its buffers cost more to allocate than a batch does to unpack. Only the event loop's thread may use it.
+_LZ4_CONTEXT = lz4.frame.create_decompression_context()
 
 # What the first and second byte of a length add to the step past its field. Lengths from 64 to 8,191 take just those.
 _UNKNOWN_STEP = 2**28
 _LOW_STEPS = [2 + (byte >> 1 & 0x3F) if byte >= 0x80 and not byte & 1 else _UNKNOWN_STEP for byte in range(256)]
 _HIGH_STEPS = [byte << 6 if byte < 0x80 else _UNKNOWN_STEP for byte in range(256)]
-# A record with no key, up to its value. The groups are its time's and its offset's deltas, and the value's length.
-_KEYLESS = re.compile(rb"%b.(%b)(%b)\x01(%b)" % ((rb"[\x80-\xff]{0,9}+[\x00-\x7f]",) * 4), re.DOTALL).match
+# A record's start. The groups are its time's and its offset's deltas, the mark of no key, and the next field's length.
+_HEAD = re.compile(rb"%b.(%b)(%b)(\x01)?+(%b)" % ((rb"[\x80-\xff]{0,9}+[\x00-\x7f]",) * 4), re.DOTALL).match
 _END = itemgetter(1)
 
 SEVERAL = -1
@@ -86,7 +88,7 @@ class Batch(NamedTuple):
         for literal, match_end in sorted(matches, key=_END):
             if match_end <= end:
                 if literal != hits[-1][0]:
-                    hits[-1] = SEVERAL, *hits[-1][1:]
+                    hits[-1] = SEVERAL, hits[-1][1], self
                 continue
             while end < match_end:
                 while end < match_end:
@@ -101,23 +103,17 @@ class Batch(NamedTuple):
         return hits
 
     def record(self, raw: bytes) -> Record:
-        has_own_time = not self.attributes & _APPEND_TIME_BIT
-        if (head := _KEYLESS(raw)) and head.end() + _number(head[3]) + 1 == len(raw) and not raw[-1]:  # no headers
-            timestamp = self.timestamp + has_own_time * _number(head[1])
-            return Record(self.base_offset + _number(head[2]), timestamp, raw[head.end() : -1], [])
-        _, at = _varint(raw, 0)
-        time_delta, at = _varint(raw, at + 1)
-        offset_delta, at = _varint(raw, at)
-        _key, at = _field(raw, at)
-        value, at = _field(raw, at)
-        count, at = _varint(raw, at)
-        headers = []
-        for _ in range(count):
-            name, at = _field(raw, at)
-            content, at = _field(raw, at)
-            headers.append(((name or b"").decode(errors="replace"), content))
-        timestamp = self.timestamp + has_own_time * time_delta
-        return Record(self.base_offset + offset_delta, timestamp, value or b"", headers)
+        """Raises `IndexError` if the record is cut short."""
+        if not (head := _HEAD(raw)):
+            raise IndexError("the record has no start")
+        time_delta, offset_delta, no_key, next_length = head.groups()
+        length, at = _number(next_length), head.end()
+        if not no_key:
+            length, at = _varint(raw, at + max(0, length))
+        end = at + length if length > 0 else at
+        timestamp = self.timestamp if self.attributes & _APPEND_TIME_BIT else self.timestamp + _number(time_delta)
+        headers = _headers(raw, end) if raw[end] else []
+        return Record(self.base_offset + _number(offset_delta), timestamp, raw[at:end], headers)
 
 
 # The literal that a record holds or `SEVERAL`, its bytes, and the batch that can read those.
@@ -149,14 +145,15 @@ def _decompress(codec: int, packed: memoryview | bytes) -> bytes:
     frames, room = [], LARGEST_BATCH_BYTES + 1
     while packed and room > 0:
         if codec == _LZ4:
-            data, used = lz4.frame.decompress(packed, return_bytes_read=True)
+            lz4.frame.reset_decompression_context(_LZ4_CONTEXT)
+            data, used, is_whole = lz4.frame.decompress_chunk(_LZ4_CONTEXT, packed)
             packed = packed[used:]
         else:  # these two can expand a thousandfold
             decoder = zlib.decompressobj(wbits=31) if codec == _GZIP else zstd.ZstdDecompressor()
             data = decoder.decompress(packed, room)
-            if not decoder.eof and len(data) < room:
-                raise ValueError("the compressed data is cut short")
-            packed = decoder.unused_data
+            packed, is_whole = decoder.unused_data, decoder.eof
+        if not is_whole and len(data) < room:
+            raise ValueError("the compressed data is cut short")
         frames.append(data)
         room -= len(data)
     return b"".join(frames)
@@ -173,6 +170,16 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
 @lru_cache(maxsize=2**14)
 def _number(varint: bytes) -> int:
     return _varint(varint, 0)[0]
+
+
+def _headers(data: bytes, at: int) -> list[tuple[str, bytes | None]]:
+    count, at = _varint(data, at)
+    headers = []
+    for _ in range(count):
+        name, at = _field(data, at)
+        content, at = _field(data, at)
+        headers.append(((name or b"").decode(errors="replace"), content))
+    return headers
 
 
 def _field(data: bytes, at: int) -> tuple[bytes | None, int]:

@@ -4,6 +4,7 @@ An identity has three parts: what the program wrote and when, the route by which
 several equal lines on that route it is. A line that came by two routes counts as often as the fuller route has it.
 """
 
+import struct
 from collections import Counter
 from functools import partial
 from hashlib import blake2b
@@ -18,21 +19,24 @@ from quorumwatch.streams.read.decoding.line import Line
 CONTENT_BYTES = 5
 IDENTITY_BYTES = CONTENT_BYTES + 1 + 4
 _MICROSECONDS = 6
+_pack = struct.Struct(f">{CONTENT_BYTES}sBI").pack
 _EMPTY_DIGEST = blake2b(digest_size=CONTENT_BYTES)  # quicker to copy than to make
 
 
 def content_of(line: Line, at_ms: int) -> bytes:
     """The same for every copy of a line, whatever wrapped it."""
     second = b"" if line.own else b"%d" % (at_ms // 1000)
-    if line.attributes:
-        return content_of_fields(line.attributes, second)
-    return blake2b(line.text.encode() + second, digest_size=CONTENT_BYTES).digest()
+    return content_of_fields(line.attributes, second) if line.attributes else _digest(line.text.encode() + second)
 
 
 def content_of_fields(fields: dict[str, Any], second: bytes = b"") -> bytes:
     """A shipper that parses JSON keeps neither the order of the keys nor their spacing."""
+    return _digest(orjson.dumps(fields, None, orjson.OPT_SORT_KEYS) + second)
+
+
+def _digest(data: bytes) -> bytes:
     digest = _EMPTY_DIGEST.copy()
-    digest.update(orjson.dumps(fields, None, orjson.OPT_SORT_KEYS) + second)
+    digest.update(data)
     return digest.digest()
 
 
@@ -46,7 +50,7 @@ def cursor_of(line: Line) -> str:
 
 
 def identity(content: bytes, route: str, cursor: str) -> bytes:
-    return content + (crc32(route.encode()) & 0xFF).to_bytes() + crc32(cursor.encode()).to_bytes(4)
+    return _pack(content, crc32(route.encode()) & 0xFF, crc32(cursor.encode()))
 
 
 def unpack(lines: bytes) -> list[bytes]:

@@ -103,8 +103,8 @@ class _Matcher:
             reading = entry.measure(line.text, line.attributes)
             if reading is None:
                 return None
-            group, values, quote = reading
-            return Match(entry.name, entry.fields_of(group), 0, entry.by == "etcd", values, quote)
+            fields = entry.fields_of(reading.group)
+            return Match(entry.name, fields, 0, entry.by == "etcd", reading.values, reading.quote)
         for name, keys in entry.attributes.items():
             if name not in fields and (value := _attribute(line, keys)):
                 fields[name] = value[:_LONGEST_FIELD]

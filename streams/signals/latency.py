@@ -28,7 +28,8 @@ _LARGE_VALUE_BYTES = 64_000
 _SHORTEST_STEP_MS = 50
 
 _TOOK = re.compile(rf'(?:too long [(\[]|took\\*"?[:=] ?\\*"?)({DURATION})').search
-_ANSWER_BYTES = re.compile(r"\bsize:(\d{1,12})").search
+# Python finds a pattern that starts with plain text several times as fast, hence the look-behinds.
+_ANSWER_BYTES = re.compile(r"size:(?<!\wsize:)(\d{1,12})").search
 _VALUE_BYTES = re.compile(r"value_size:(\d{1,12})").search
 # From 3.7 the operation is a key of its own, and a step no longer begins with the trace's number.
 _TRACED_WRITE = re.compile(r'(?:trace\[\d+\] |operation\\*"?[:=] ?\\*"?)(?:put|transaction)\b').search
@@ -36,7 +37,7 @@ _TRACE_DURATION = re.compile(rf'duration\\*"?[:=] ?\\*"({DURATION})').search
 _TIME_SPENT = re.compile(rf'time spent\\*"?[:=] ?\\*"({DURATION})').search
 # Every answer to a write has a header, so only a write that failed has none.
 _NO_RESPONSE = re.compile(r'response size\\*"?[:=] ?0\b').search
-_STEPS = re.compile(rf"[ \"]'([a-z][\w' -]{{1,80}})' [^()']{{0,200}}\(duration: ({DURATION})\)").findall
+_STEPS = re.compile(rf"'(?<=[ \"]')([a-z][\w' -]{{1,80}})' [^()']{{0,200}}\(duration: ({DURATION})\)").findall
 _UNANSWERED = re.compile(
     r"context (?:deadline|canceled)|etcdserver: (?:request timed|leader changed|no leader|server st)"
 ).search

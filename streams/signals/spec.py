@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
@@ -13,7 +13,7 @@ MEMBER_ID = r"[0-9a-f]{1,16}"
 DURATION = r"[0-9][0-9.hmsnuµÂ]*s"
 
 
-class Reading(NamedTuple):
+class Reading(Struct, gc=False):
     """What a measured line says, in the order of its signal's `group_by` and `measures`.
 
     `quote` is kept as evidence in place of a line that may hold private data.
@@ -91,7 +91,7 @@ class SignalSpec(Signal, frozen=True, kw_only=True):
         return self.count_only or bool(self.measures)
 
     def fields_of(self, group: tuple[str, ...]) -> dict[str, str]:
-        return dict(zip(self.group_by, group, strict=False))
+        return dict(zip(self.group_by, group))  # noqa: B905 (the keyword would double its cost)
 
 
 def never(_fields: dict[str, str]) -> bool:

@@ -17,21 +17,22 @@ _OTLP_PROTOBUF = b"\x0a"
 _OTLP_JSON = b'"resourceLogs"'
 
 
-def split_record(value: bytes, settings: Records) -> Iterable[Line]:
-    """The lines of a Kafka record, still wrapped."""
+def split_record(value: bytes, settings: Records, wanted: otlp.Wanted = lambda _: True) -> Iterable[Line]:
+    """The lines of a Kafka record, still wrapped. Of a record that may hold many, those not `wanted` come empty."""
     if value.startswith(_OTLP_PROTOBUF):
-        return otlp.protobuf_lines(value, settings)
+        return otlp.protobuf_lines(value, settings, wanted)
     if is_otlp_json(value):
         record = _load(value.decode(errors="replace"))
         if not isinstance(record, dict):
             raise UnusableRecord("malformed", "not valid JSON")
         if "kubernetes" not in record:  # or else a shipper has lifted that key out of a pod's line
-            return otlp.json_lines(record, settings)
+            return otlp.json_lines(record, settings, wanted)
     text = value.decode(errors="replace").strip()
     if "\n" not in text or (text[0] == "{" and _load(text) is not None):
         return (Line(text),)
     # After a line of text, a line of JSON is more of the same message, and no shipper's record.
-    return (Line(part, is_message=part.lstrip().startswith(("{", '"')) and text[0] != "{") for part in text.split("\n"))
+    parts = (part if wanted(part) else "" for part in text.split("\n"))
+    return (Line(part, is_message=part.lstrip().startswith(("{", '"')) and text[0] != "{") for part in parts)
 
 
 def is_otlp_json(value: bytes) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from quorumwatch.schemas.settings import FieldMapping, Records
+from quorumwatch.schemas.settings import Records
 from quorumwatch.streams.errors import UnusableRecord
 from quorumwatch.streams.read.decoding.layout import place_of, static_pod
 from quorumwatch.streams.read.decoding.line import Line
@@ -14,6 +14,14 @@ from quorumwatch.streams.read.decoding.stamps import stamp_of
 from quorumwatch.streams.read.decoding.wrappers import settle_in
 
 Json = dict[str, Any]
+_Paths = list[tuple[str, str]]
+
+
+@cache
+def _paths(*dotted: str) -> _Paths:
+    """Each path after its first key, which is quicker to look for."""
+    return [(path.partition(".")[0], path) for path in dotted]
+
 
 _MESSAGE_KEYS = ("log", "message", "MESSAGE")
 # Keys that a program's own JSON line does not have.
@@ -37,7 +45,6 @@ _SHIPPER_KEYS = frozenset(
 )
 _ADDED_KEYS = _SHIPPER_KEYS | {"@timestamp", "stream", "logtag", "cluster", "hostname", "tag"}
 _ENVELOPE_KEYS = _SHIPPER_KEYS | {*_MESSAGE_KEYS, "@timestamp", "offset"}
-_NO_MAPPING = FieldMapping()
 _ROUTE_KEYS = ("kubernetes", "openshift", "source_type", "@metadata")
 _DOCKER_KEYS = frozenset(("log", "stream", "time", "attrs"))
 _PROGRAM_KEYS = frozenset(("level", "severity", "error", "err", "logger", "caller"))
@@ -45,11 +52,17 @@ _PROGRAM_KEYS = frozenset(("level", "severity", "error", "err", "logger", "calle
 _PARSED_KEYS = ("structured", "log_processed", "log", "data")
 # The runtime's or journal's time comes first: a shipper's own may be the time of reading.
 _TIME_KEYS = ("__REALTIME_TIMESTAMP", "REALTIME_TIMESTAMP", "time", "@timestamp", "timestamp", "date")
-_HOST_PATHS = ("_HOSTNAME", "HOSTNAME", "hostname", "host", "host.name")
-_PROGRAM_PATHS = (
+_HOST_PATHS = _paths("_HOSTNAME", "HOSTNAME", "hostname", "host", "host.name")
+_PROGRAM_PATHS = _paths(
     *("SYSLOG_IDENTIFIER", "systemd.u.SYSLOG_IDENTIFIER", "log.syslog.appname", "syslog.identifier"),
     *("_SYSTEMD_UNIT", "SYSTEMD_UNIT", "systemd.t.SYSTEMD_UNIT", "systemd.unit", "ident", "appname"),
 )
+_FILE_PATHS = _paths("file", "path", "log.file.path")
+# Inside `kubernetes`.
+_NAMESPACE_PATHS = _paths("namespace_name", "pod_namespace", "namespace")
+_POD_PATHS = _paths("pod_name", "pod.name")
+_CONTAINER_PATHS = _paths("container_name", "container.name")
+_NODE_PATHS = _paths("pod_node_name", "host", "node.name")
 # In a record that is no valid JSON. Inside a message, the quotes would be escaped.
 _NAMESPACE_KEY = re.compile(r'[{,] ?"(?:namespace_name|pod_namespace|namespace)": ?"([\w.-]{1,253})"')
 _STREAM_KEY = re.compile(r'[{,] ?"stream": ?"std')
@@ -67,11 +80,8 @@ def lookup(record: Any, path: str) -> Any:
     return None
 
 
-def _text(*candidates: Any) -> str:
-    for value in candidates:
-        if value and isinstance(value, str):
-            return value
-    return ""
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
 
 
 def _child(record: Json, key: str) -> Json:
@@ -79,21 +89,17 @@ def _child(record: Json, key: str) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-@cache
-def _first_keys(paths: tuple[str, ...]) -> list[tuple[str, str]]:
-    return [(path.partition(".")[0], path) for path in paths]
-
-
-def _first_text(record: Json, paths: tuple[str, ...]) -> str:
+def _first_text(record: Json, paths: _Paths) -> str:
     """The first of the values at these paths that is text, and not empty."""
-    for first, path in _first_keys(paths):
-        if (first in record or path in record) and (value := lookup(record, path)) and isinstance(value, str):
+    for first, path in paths:
+        value = record[path] if path in record else first in record and lookup(record, path)
+        if value and isinstance(value, str):
             return value
     return ""
 
 
 def name_cluster(line: Line, record: Json, settings: Records) -> None:
-    line.cluster = line.cluster or _first_text(record, settings.cluster_fields)
+    line.cluster = line.cluster or _first_text(record, _paths(*settings.cluster_fields))
     for name, path in settings.label_fields.items():
         if (value := lookup(record, path)) not in (None, "") and isinstance(value, str | int | float):
             line.labels = {**(line.labels or {}), name: str(value)}
@@ -101,13 +107,13 @@ def name_cluster(line: Line, record: Json, settings: Records) -> None:
 
 def open_envelope(line: Line, record: Json, settings: Records) -> bool:
     """Replace the line's text with the record's message. False if the record is a program's own line."""
-    own = shippers_own(record)
+    own = _shippers_own(record) if "kubernetes" in record else record
     if not line.cluster or settings.label_fields:
         name_cluster(line, own, settings)
     mapping = settings.fields
     if not mapping.message and _ENVELOPE_KEYS.isdisjoint(record):
         return False
-    message = (_text(lookup(record, mapping.message)) if mapping.message else "") or _message(record)
+    message = (as_text(lookup(record, mapping.message)) if mapping.message else "") or _message(record)
     if not message and _SHIPPER_KEYS.isdisjoint(record) and not isinstance(record.get("@timestamp"), float):
         return False
     line.text = message or orjson.dumps(_parsed_line(record)).decode()
@@ -118,20 +124,21 @@ def open_envelope(line: Line, record: Json, settings: Records) -> bool:
     else:
         _read_host(line, record)
     _read_time(line, record, settings)
-    for name in ("node", "namespace", "pod", "component") if mapping != _NO_MAPPING else ():
-        if (path := getattr(mapping, name)) and (value := _text(lookup(own, path))):
-            setattr(line, name, value)
+    if mapping.node or mapping.namespace or mapping.pod or mapping.component:
+        for name in ("node", "namespace", "pod", "component"):
+            if (path := getattr(mapping, name)) and (value := as_text(lookup(own, path))):
+                setattr(line, name, value)
     line.is_message = line.is_message or bool(line.pod or line.component) or "stream" in record
     return True
 
 
-def shippers_own(record: Json) -> Json:
+def _shippers_own(record: Json) -> Json:
     """The record without the keys that Fluent Bit may have lifted out of a pod's JSON line.
 
     It puts those before `kubernetes`, and what its later filters add after it. The control plane's programs have no
     keys that name a cluster or a node. Where another hop has sorted the keys, their order says nothing.
     """
-    kubernetes = record.get("kubernetes")
+    kubernetes = record["kubernetes"]
     if not isinstance(kubernetes, dict):
         return record
     if not ("_p" in record or "docker_id" in kubernetes or isinstance(record.get("@timestamp"), float)):
@@ -159,22 +166,22 @@ def namespace_in_broken(record: str) -> str:
 
 def _message(record: Json) -> str:
     for key in _MESSAGE_KEYS:
-        value = record.get(key)
-        if isinstance(value, list) and key == "MESSAGE" and all(type(n) is int and 0 <= n < 256 for n in value):
-            return bytes(value).decode(errors="replace")  # how the journal writes a line with colours
+        if key not in record:
+            continue
+        value = record[key]
         if value and isinstance(value, str):
             return "" if key == "message" and _is_own_message(record) else value
+        if isinstance(value, list) and key == "MESSAGE" and all(type(n) is int and 0 <= n < 256 for n in value):
+            return bytes(value).decode(errors="replace")  # how the journal writes a line with colours
     # `kcat -J` and Kafka consoles
-    return _text(record.get("payload"), record.get("value")) if "offset" in record else ""
+    return _first_text(record, _paths("payload", "value")) if "offset" in record else ""
 
 
 def _is_own_message(record: Json) -> bool:
     """Whether `message` is a field of the program's own JSON line, which Fluent Bit may have lifted to the top."""
-    if _PROGRAM_KEYS.isdisjoint(record):
-        return False
-    if isinstance(record.get("@timestamp"), float) or "_p" in record:
-        return True
-    return _SHIPPER_KEYS.isdisjoint(record) and "hostname" not in record
+    is_fluent_bits = "_p" in record or isinstance(record.get("@timestamp"), float)
+    may_be_own = is_fluent_bits or ("hostname" not in record and _SHIPPER_KEYS.isdisjoint(record))
+    return may_be_own and not _PROGRAM_KEYS.isdisjoint(record)
 
 
 def _parsed_line(record: Json) -> Json:
@@ -187,27 +194,22 @@ def _parsed_line(record: Json) -> Json:
 
 def _read_dump(line: Line, record: Json, settings: Records) -> None:
     """Reads the topic and the cluster's header from `kcat -J`, which lists names and values in turn."""
-    line.topic, headers = _text(record["topic"]), record.get("headers")
+    line.topic, headers = as_text(record["topic"]), record.get("headers")
     if isinstance(headers, list):
         headers = dict(zip(map(str, headers[::2]), headers[1::2], strict=False))
     if isinstance(headers, dict):
-        line.cluster = _text(headers.get(settings.cluster_header), line.cluster)
+        line.cluster = as_text(headers.get(settings.cluster_header)) or line.cluster
 
 
 def _namespace_and_pod(kubernetes: Json) -> tuple[str, str]:
-    get = kubernetes.get
-    namespace = _text(get("namespace_name"), get("pod_namespace"), get("namespace"))
-    return namespace, _text(get("pod_name")) or _text(lookup(kubernetes, "pod.name"))
+    return _first_text(kubernetes, _NAMESPACE_PATHS), _first_text(kubernetes, _POD_PATHS)
 
 
 def _read_pod(line: Line, record: Json, kubernetes: Json) -> None:
-    get = kubernetes.get
     line.layers += " pod-record"
     line.namespace, line.pod = _namespace_and_pod(kubernetes)
-    line.component = _text(get("container_name")) or _text(lookup(kubernetes, "container.name"))
-    line.node = _text(record.get("hostname"), get("pod_node_name"), get("host")) or _text(
-        lookup(kubernetes, "node.name")
-    )
+    line.component = _first_text(kubernetes, _CONTAINER_PATHS)
+    line.node = as_text(record.get("hostname")) or _first_text(kubernetes, _NODE_PATHS)
 
 
 def _read_host(line: Line, record: Json) -> None:
@@ -216,7 +218,7 @@ def _read_host(line: Line, record: Json) -> None:
     program = _first_text(record, _PROGRAM_PATHS)
     if program:
         line.component = program.removesuffix(".service")
-    elif path := _first_text(record, ("file", "path", "log.file.path")):
+    elif path := _first_text(record, _FILE_PATHS):
         settle_in(line, place_of(path))
 
 
@@ -225,12 +227,15 @@ def _read_time(line: Line, record: Json, settings: Records) -> None:
     time = lookup(record, key) if key else None
     if time is None:
         for key in _TIME_KEYS:
-            if (time := record.get(key)) is not None:
+            if key in record and (time := record[key]) is not None:
                 break
     line.wrapped = stamp_of(time) or line.wrapped
     if not line.route and _DOCKER_KEYS.issuperset(record):
         return  # Docker's file format: as in any file, equal lines are told apart by their order
     # A leading # marks a place in the source, which reading the line again does not change.
-    place = record.get("occurrence") or record.get("__CURSOR") or _child(record, "log").get("offset")
-    line.route = " ".join([key, type(time).__name__, *filter(record.__contains__, _ROUTE_KEYS)])
+    place = record.get("occurrence") or record.get("__CURSOR") or ("log" in record and lookup(record["log"], "offset"))
     line.cursor = f"#{place}" if place else str(time)
+    line.route = f"{key} {type(time).__name__}"
+    for name in _ROUTE_KEYS:
+        if name in record:
+            line.route += f" {name}"

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from quorumwatch.streams.read.decoding.authors import author_in_package, author_of
+from quorumwatch.streams.read.decoding.envelopes import as_text
 from quorumwatch.streams.read.decoding.line import Level, Line
 from quorumwatch.streams.read.decoding.stamps import DATE_TIME, ZONE, parse_stamp, stamp_of, yearless_stamp
 from quorumwatch.streams.read.decoding.wrappers import unescape
@@ -61,8 +62,8 @@ def read_json_line(line: Line, fields: dict[str, Any]) -> None:
         if key in fields and (stamp := stamp_of(fields[key])):
             line.own = stamp
             break
-    line.level = _LEVELS.get(_text(fields.get("level") or fields.get("severity")).lower(), "")
-    caller, logger = _text(fields.get("caller")), _text(fields.get("logger"))
+    line.level = _LEVELS.get(as_text(fields.get("level") or fields.get("severity")).lower(), "")
+    caller, logger = as_text(fields.get("caller")), as_text(fields.get("logger"))
     line.author = line.author or author_of(line.component, caller, logger)
     if "auditID" in fields and "stageTimestamp" in fields:
         line.author = "other"
@@ -138,7 +139,3 @@ def is_go_crash(line: Line) -> bool:
 def _read_author(line: Line) -> None:
     caller = _ANY_CALLER.search(line.text, 0, _HEAD)
     line.author = line.author or author_of(line.component, caller[1] if caller else "")
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else ""

@@ -59,10 +59,6 @@ class Line(Struct, array_like=True, gc=False):
     is_message: bool = False
 
     @property
-    def debug(self) -> bool:
-        return self.level == "debug"
-
-    @property
     def by_etcd(self) -> bool:
         """Whether etcd's code wrote the line, as a member or as a client library."""
         return self.author in ("etcd", "etcd_client")

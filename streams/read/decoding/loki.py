@@ -35,7 +35,7 @@ def peel_labels(line: Line, settings: Records) -> bool:
 
 def open_entry(line: Line, record: Json, settings: Records) -> bool:
     """Replaces the line's text with that of an entry of `logcli --output jsonl`. False if the record is none."""
-    if not (isinstance(record.get("line"), str) and "timestamp" in record and record.keys() <= _ENTRY_KEYS):
+    if not ("timestamp" in record and isinstance(record.get("line"), str) and record.keys() <= _ENTRY_KEYS):
         return False
     line.text, line.wrapped = record["line"], stamp_of(record["timestamp"])
     line.route, line.cursor = "loki", str(record["timestamp"])

@@ -1,7 +1,7 @@
 """OpenTelemetry's records, in protobuf or JSON: many lines to a record."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import orjson
@@ -14,8 +14,11 @@ from quorumwatch.streams.read.decoding.line import Line
 from quorumwatch.streams.read.decoding.stamps import stamp_of
 from quorumwatch.streams.read.decoding.wrappers import settle_in
 
+Wanted = Callable[[str], object]
+"""Says whether a line's text is worth reading. A line that is not comes empty, and its attributes are left unread."""
 
-def protobuf_lines(value: bytes, settings: Records) -> Iterator[Line]:
+
+def protobuf_lines(value: bytes, settings: Records, wanted: Wanted) -> Iterator[Line]:
     # Imported here: protobuf takes a tenth of a second to load, and files never need it.
     from google.protobuf.message import DecodeError
     from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
@@ -28,20 +31,25 @@ def protobuf_lines(value: bytes, settings: Records) -> Iterator[Line]:
         resource = _protobuf_map(group.resource.attributes)
         for scope in group.scope_logs:
             for entry in scope.log_records:
-                attributes = resource | _protobuf_map(entry.attributes)
+                if not wanted(text := _text_of(body := _protobuf_value(entry.body))):
+                    yield Line("")
+                    continue
                 time = entry.time_unix_nano or entry.observed_time_unix_nano
-                yield _line(_protobuf_value(entry.body), time, attributes, settings)
+                yield _line(text, text is body, time, resource | _protobuf_map(entry.attributes), settings)
 
 
-def json_lines(record: Json, settings: Records) -> Iterator[Line]:
+def json_lines(record: Json, settings: Records, wanted: Wanted) -> Iterator[Line]:
     try:
         for group in record["resourceLogs"]:
             resource = _json_map(group.get("resource", {}).get("attributes", ()))
             for scope in group.get("scopeLogs", ()):
                 for entry in scope.get("logRecords", ()):
-                    attributes = resource | _json_map(entry.get("attributes", ()))
+                    if not wanted(text := _text_of(body := _json_value(entry.get("body", {})))):
+                        yield Line("")
+                        continue
+                    attributes = resource | _json_map(entry["attributes"]) if "attributes" in entry else resource
                     time = int(entry.get("timeUnixNano", 0)) or int(entry.get("observedTimeUnixNano", 0))
-                    yield _line(_json_value(entry.get("body", {})), time, attributes, settings)
+                    yield _line(text, text is body, time, attributes, settings)
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
         raise UnusableRecord("malformed", f"not OTLP JSON: {error!r}") from error
 
@@ -64,6 +72,8 @@ def _json_map(pairs: Any) -> Json:
 
 
 def _json_value(value: Json) -> Any:
+    if "stringValue" in value:
+        return value["stringValue"]
     if "kvlistValue" in value:
         return _json_map(value["kvlistValue"].get("values", ()))
     if "bytesValue" in value:
@@ -71,11 +81,15 @@ def _json_value(value: Json) -> Any:
     return None if "arrayValue" in value else next(iter(value.values()), None)
 
 
-def _line(body: Any, time_ns: int, attributes: Json, settings: Records) -> Line:
+def _text_of(body: object) -> str:
+    """A map is a journal entry or a parsed line; as JSON, the next layer reads either."""
+    return body if isinstance(body, str) else orjson.dumps(body).decode()
+
+
+def _line(text: str, is_plain: bool, time_ns: int, attributes: Json, settings: Records) -> Line:
     get = attributes.get
-    # A map is a journal entry or a parsed line; as JSON, the next layer reads either.
     line = Line(
-        body if isinstance(body, str) else orjson.dumps(body).decode(),
+        text,
         wrapped=stamp_of(time_ns),
         node=str(get("k8s.node.name") or get("host.name") or ""),
         namespace=str(get("k8s.namespace.name") or ""),
@@ -90,5 +104,5 @@ def _line(body: Any, time_ns: int, attributes: Json, settings: Records) -> Line:
     if path and not line.pod:
         settle_in(line, place_of(path))
     # A journal entry names its own program, and so does a line of a syslog file.
-    line.is_message = bool(line.pod or (line.component and isinstance(body, str) and not path))
+    line.is_message = bool(line.pod or (line.component and is_plain and not path))
     return line

@@ -9,14 +9,14 @@ from typing import Any
 from msgspec import Struct
 
 from quorumwatch.schemas.common import to_datetime, to_ms
-from quorumwatch.streams.durations import DAY_MS
+from quorumwatch.streams.durations import DAY_MS, MINUTE_MS
 
 DATE_TIME = r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
 ZONE = r"(?:Z|[+-]\d\d:?\d\d)"
 SYSLOG_TIME = r"(?:[^\W\d]{3,5}\.?| ?\d{1,2}[月월]) {1,2}\d{1,2} \d\d:\d\d:\d\d(?:\.\d{1,9})?"
 
 # Holds a yearless date until its year is known. A leap year, so that 29 February fits.
-PLACEHOLDER_YEAR = 2000
+PLACEHOLDER_YEAR = "2000"
 
 _FULL = re.compile(rf"(\d{{4}})[-/](\d\d)[-/](\d\d[T ]\d\d:\d\d:\d\d(?:[.,](\d+))?) ?({ZONE}|UTC|GMT)?")
 _UTC = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d):([0-5]\d)\.(\d{3})(\d*+)(?:Z|\+00:00)", re.ASCII).fullmatch
@@ -43,6 +43,8 @@ _MONTHS = {
     )
     for name in names.split()
 }
+# Of a Unix time in s, ms, µs and ns: the limit that it is under, how many make a millisecond, and its decimals.
+_UNITS = ((10**11, 0, 0), (10**14, 1, 3), (10**17, 1000, 6), (10**20, 1_000_000, 9))
 _LATEST_MS = 253_000_000_000_000  # late in the year 9987: leaves room to add to it
 
 
@@ -54,7 +56,7 @@ class Known(IntEnum):
     ALL = 2
 
 
-_ALL = Known.ALL
+_NO_YEAR, _ALL = Known.NO_YEAR, Known.ALL  # an enum's attributes are slow to look up
 
 
 class Stamp(Struct, frozen=True, array_like=True, gc=False):
@@ -106,11 +108,9 @@ def parse_stamp(text: str) -> Stamp | None:
 
 def yearless_stamp(month: str, day: str, clock: str, fraction: str | None) -> Stamp | None:
     """`clock` is the time of day, as `20:31:00` and any fraction. `fraction` has the digits of that once more."""
-    start_ms, seconds = _minute_ms(f"{PLACEHOLDER_YEAR}-{month}-{day}T{clock[:5]}"), int(clock[6:8])
-    if start_ms is None or seconds > 59:
-        return None
-    digits = fraction or ""
-    return Stamp(start_ms + seconds * 1000 + int(digits[:3].ljust(3, "0")), Known.NO_YEAR, len(digits))
+    start_ms, digits = _minute_ms(f"{PLACEHOLDER_YEAR}-{month}-{day}T{clock[:5]}"), fraction or ""
+    ms = int(f"{clock[6:8]}{digits}000"[:5])
+    return None if start_ms is None or ms >= MINUTE_MS else Stamp(start_ms + ms, _NO_YEAR, len(digits))
 
 
 def stamp_of(value: Any) -> Stamp | None:
@@ -124,11 +124,11 @@ def stamp_of(value: Any) -> Stamp | None:
             value = int(value) if value.isdigit() else float(value)
         except ValueError:
             return None
-    if isinstance(value, int | float):
-        for limit, per_ms, decimals in ((1e11, 0, 0), (1e14, 1, 3), (1e17, 1000, 6), (1e20, 1_000_000, 9)):
-            if 1e8 < value < limit:
+    if isinstance(value, (int, float)):
+        for limit, per_ms, decimals in _UNITS if value > 10**8 else ():
+            if value < limit:
                 ms = int(value // per_ms) if per_ms else round(value * 1_000_000) // 1000
-                return Stamp(ms, Known.ALL, 6 if isinstance(value, float) else decimals)
+                return Stamp(ms, _ALL, 6 if isinstance(value, float) else decimals)
     return None
 
 

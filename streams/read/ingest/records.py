@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from quorumwatch.schemas.common import Origin
@@ -55,6 +55,7 @@ class RecordReader:
             if len(records) == 1:
                 return [(records[0], error)]
             return [each for record in records for each in self.read([record], topic, partition)]
+        known = unknown = 0
         for (number, index), line, matches in zip(places, lines, shown, strict=True):
             record = records[number]
             try:
@@ -62,35 +63,38 @@ class RecordReader:
                     at_ms = time_of(line, record.timestamp) or record.timestamp
                     _, tally = self._news_of(self.cluster_of(line, topic, record.headers), line, at_ms, record)
                     tally.add(line, matches, at_ms, Origin(None, None, topic, partition, record.offset, index or None))
-                    self.counts["known"] += 1
+                    known += 1
                 elif line.text:
-                    self.counts["unknown"] += 1
+                    unknown += 1
                     _check_whole(line)
                     self._hear(line, topic, record)
             except Exception as error:
                 refused[number] = error
+        self.counts.update(known=known, unknown=unknown)
         return [(records[number], reason) for number, reason in sorted(refused.items())]
 
     def _screened_lines(
         self, records: Sequence[Record], refused: dict[int, Exception]
     ) -> tuple[list[tuple[int, int]], list[Line]]:
         """Each line's record and its index there, and the lines. In a record of many, each must pass the screen."""
-        places, kept = [], []
+        places, lines, passes = [], [], self._passes
         for number, record in enumerate(records):
             try:
-                lines = self._split(record.value)
-                for index, line in enumerate(lines):
-                    if isinstance(lines, tuple) or self.catalog.screen.find(line.text.encode(errors="replace")):
+                for index, line in enumerate(split_record(self._value_of(record.value), self._records, passes)):
+                    if line.text:
                         places.append((number, index))
-                        kept.append(line)
+                        lines.append(line)
             except Exception as error:
                 refused[number] = error
-        return places, kept
+        return places, lines
+
+    def _passes(self, text: str) -> object:
+        return self.catalog.screen.find(text.encode(errors="replace"))
 
     def sample(self, record: Record, topic: str) -> None:
         """Note only that the record's node is still logging."""
         try:
-            for line in islice(self._split(record.value), _MOST_SAMPLED_LINES):
+            for line in islice(split_record(self._value_of(record.value), self._records), _MOST_SAMPLED_LINES):
                 self._hear(decode(line, self._records, shipped=True), topic, record)
         except UnusableRecord:
             return  # it held no known line, so nothing is lost
@@ -108,7 +112,7 @@ class RecordReader:
 
     def lines(self, value: bytes) -> Iterator[tuple[Line, list[Match]]]:
         """All of a record's lines with their signals, whether or not the screen would pass them. Nothing is counted."""
-        for line in self._split(value):
+        for line in split_record(self._value_of(value), self._records):
             yield line, self._recognise(decode(line, self._records, shipped=True))
 
     def cluster_of(self, line: Line, topic: str, headers: Headers) -> str:
@@ -122,10 +126,10 @@ class RecordReader:
         match = self._topic_pattern.fullmatch(topic) if self._topic_pattern else None
         return (match[1] if match else "") or self._records.default_cluster or line.cluster
 
-    def _split(self, value: bytes) -> Iterable[Line]:
+    def _value_of(self, value: bytes) -> bytes:
         if len(value) > self._largest:
             raise UnusableRecord("too_large", f"{len(value)} bytes is over limits.record_bytes")
-        return split_record(value, self._records)
+        return value
 
     def _news_of(self, cluster: str, line: Line, at_ms: int, record: Record) -> tuple[ClusterUpdate, Tally]:
         """The cluster's update and tally. The update has taken the line's labels and program, and its record's time."""

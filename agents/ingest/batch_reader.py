@@ -90,24 +90,21 @@ class BatchReader:
         return self.reader.take(), dead_letters
 
     async def _read_all(self, hits: list[Hit], partition: TopicPartition) -> None:
-        first = size = 0
-        for end, (_, raw, _) in enumerate(hits, start=1):
-            size += len(raw)
-            if size >= _BYTES_BETWEEN_YIELDS or end == len(hits):
-                self._read(hits[first:end], partition)
-                first, size = end, 0
-                await self._time_slice.yield_if_due()
-        await self._time_slice.yield_if_due()
-
-    def _read(self, hits: list[Hit], partition: TopicPartition) -> None:
-        self.counts["hits"] += len(hits)  # as they are read, so that no scrape sees one without its known line
-        records = []
+        records, size = [], 0
         for _, raw, batch in hits:
             try:
                 records.append(_timed(batch.record(raw)))
             except IndexError:
+                self.counts["hits"] += 1
                 origin = Origin(None, None, partition.topic, partition.partition, batch.first_offset)
                 self._dead_letter("malformed", "a record of this batch is cut short", origin, raw)
+            if (size := size + len(raw)) >= _BYTES_BETWEEN_YIELDS:
+                await self._read(records, partition)
+                records, size = [], 0
+        await self._read(records, partition)
+
+    async def _read(self, records: list[Record], partition: TopicPartition) -> None:
+        self.counts["hits"] += len(records)  # as they are read, so that no scrape sees one without its known line
         for record, error in self.reader.read(records, partition.topic, partition.partition):
             origin = Origin(None, None, partition.topic, partition.partition, record.offset)
             if isinstance(error, UnusableRecord):
@@ -115,6 +112,7 @@ class BatchReader:
             else:
                 log.error("Could not read %s", origin, exc_info=error)
                 self._dead_letter("internal_error", type(error).__name__, origin, record.value)
+        await self._time_slice.yield_if_due()
 
     def _plan_samples(self, batches: list[Batch]) -> dict[int, int]:
         """How many places to sample in which batches. A batch is one shipper's, so many batches say more than one."""

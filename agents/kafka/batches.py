@@ -29,8 +29,6 @@ _FORMAT = 2
 _CODEC_BITS, _APPEND_TIME_BIT, _TRANSACTIONAL_BIT, _CONTROL_BIT = 0x07, 0x08, 0x10, 0x20
 _NONE, _GZIP, _SNAPPY, _LZ4, _ZSTD = range(5)
 LARGEST_BATCH_BYTES = 2**27
-# Its buffers cost more to allocate than a batch does to unpack. Only the event loop's thread may use it.
-_LZ4_CONTEXT = lz4.frame.create_decompression_context()
 
 # What the first and second byte of a length add to the step past its field. Lengths from 64 to 8,191 take just those.
 _UNKNOWN_STEP = 2**28
@@ -145,15 +143,14 @@ def _decompress(codec: int, packed: memoryview | bytes) -> bytes:
     frames, room = [], LARGEST_BATCH_BYTES + 1
     while packed and room > 0:
         if codec == _LZ4:
-            lz4.frame.reset_decompression_context(_LZ4_CONTEXT)
-            data, used, is_whole = lz4.frame.decompress_chunk(_LZ4_CONTEXT, packed)
+            data, used = lz4.frame.decompress(packed, return_bytes_read=True)
             packed = packed[used:]
         else:  # these two can expand a thousandfold
             decoder = zlib.decompressobj(wbits=31) if codec == _GZIP else zstd.ZstdDecompressor()
             data = decoder.decompress(packed, room)
-            packed, is_whole = decoder.unused_data, decoder.eof
-        if not is_whole and len(data) < room:
-            raise ValueError("the compressed data is cut short")
+            if not decoder.eof and len(data) < room:
+                raise ValueError("the compressed data is cut short")
+            packed = decoder.unused_data
         frames.append(data)
         room -= len(data)
     return b"".join(frames)

@@ -90,9 +90,6 @@ class SignalSpec(Signal, frozen=True, kw_only=True):
         """Whether such lines can come by the thousand. They are kept by the window, and left out of `FactIndex`."""
         return self.count_only or bool(self.measures)
 
-    def fields_of(self, group: tuple[str, ...]) -> dict[str, str]:
-        return dict(zip(self.group_by, group))  # noqa: B905 (the keyword would double its cost)
-
 
 def never(_fields: dict[str, str]) -> bool:
     """The `is_trouble` of a signal whose lines are all routine."""

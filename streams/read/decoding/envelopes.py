@@ -107,7 +107,7 @@ def name_cluster(line: Line, record: Json, settings: Records) -> None:
 
 def open_envelope(line: Line, record: Json, settings: Records) -> bool:
     """Replace the line's text with the record's message. False if the record is a program's own line."""
-    own = _shippers_own(record) if "kubernetes" in record else record
+    own = _shippers_own(record) if isinstance(record.get("kubernetes"), dict) else record
     if not line.cluster or settings.label_fields:
         name_cluster(line, own, settings)
     mapping = settings.fields
@@ -139,8 +139,6 @@ def _shippers_own(record: Json) -> Json:
     keys that name a cluster or a node. Where another hop has sorted the keys, their order says nothing.
     """
     kubernetes = record["kubernetes"]
-    if not isinstance(kubernetes, dict):
-        return record
     if not ("_p" in record or "docker_id" in kubernetes or isinstance(record.get("@timestamp"), float)):
         return record
     keys = list(record)

@@ -14,7 +14,7 @@ from quorumwatch.streams.read.decoding.line import Line
 from quorumwatch.streams.read.decoding.stamps import stamp_of
 from quorumwatch.streams.read.decoding.wrappers import settle_in
 
-Wanted = Callable[[str], object]
+Wanted = Callable[[str], bool]
 """Says whether a line's text is worth reading. A line that is not comes empty, and its attributes are left unread."""
 
 
@@ -31,11 +31,9 @@ def protobuf_lines(value: bytes, settings: Records, wanted: Wanted) -> Iterator[
         resource = _protobuf_map(group.resource.attributes)
         for scope in group.scope_logs:
             for entry in scope.log_records:
-                if not wanted(text := _text_of(body := _protobuf_value(entry.body))):
-                    yield Line("")
-                    continue
-                time = entry.time_unix_nano or entry.observed_time_unix_nano
-                yield _line(text, text is body, time, resource | _protobuf_map(entry.attributes), settings)
+                text = _text_of(body := _protobuf_value(entry.body))
+                time, own = entry.time_unix_nano or entry.observed_time_unix_nano, entry.attributes
+                yield _line(text, body, time, resource | _protobuf_map(own), settings) if wanted(text) else Line("")
 
 
 def json_lines(record: Json, settings: Records, wanted: Wanted) -> Iterator[Line]:
@@ -44,12 +42,9 @@ def json_lines(record: Json, settings: Records, wanted: Wanted) -> Iterator[Line
             resource = _json_map(group.get("resource", {}).get("attributes", ()))
             for scope in group.get("scopeLogs", ()):
                 for entry in scope.get("logRecords", ()):
-                    if not wanted(text := _text_of(body := _json_value(entry.get("body", {})))):
-                        yield Line("")
-                        continue
-                    attributes = resource | _json_map(entry["attributes"]) if "attributes" in entry else resource
+                    text, own = _text_of(body := _json_value(entry.get("body", {}))), entry.get("attributes", ())
                     time = int(entry.get("timeUnixNano", 0)) or int(entry.get("observedTimeUnixNano", 0))
-                    yield _line(text, text is body, time, attributes, settings)
+                    yield _line(text, body, time, resource | _json_map(own), settings) if wanted(text) else Line("")
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
         raise UnusableRecord("malformed", f"not OTLP JSON: {error!r}") from error
 
@@ -86,7 +81,7 @@ def _text_of(body: object) -> str:
     return body if isinstance(body, str) else orjson.dumps(body).decode()
 
 
-def _line(text: str, is_plain: bool, time_ns: int, attributes: Json, settings: Records) -> Line:
+def _line(text: str, body: object, time_ns: int, attributes: Json, settings: Records) -> Line:
     get = attributes.get
     line = Line(
         text,
@@ -104,5 +99,5 @@ def _line(text: str, is_plain: bool, time_ns: int, attributes: Json, settings: R
     if path and not line.pod:
         settle_in(line, place_of(path))
     # A journal entry names its own program, and so does a line of a syslog file.
-    line.is_message = bool(line.pod or (line.component and is_plain and not path))
+    line.is_message = bool(line.pod or (line.component and isinstance(body, str) and not path))
     return line

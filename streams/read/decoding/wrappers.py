@@ -44,16 +44,10 @@ def _journal(line: Line, match: re.Match[str]) -> None:
     line.is_message = True
 
 
-def _pod(line: Line, match: re.Match[str]) -> None:
-    line.pod, line.component = match["pod"], match["component"]
-
-
-def _service(line: Line, match: re.Match[str]) -> None:
-    line.node = line.component = match["node"]
-
-
-def _machine(line: Line, match: re.Match[str]) -> None:
-    line.node = match["node"]
+def _named(line: Line, match: re.Match[str]) -> None:
+    """Each group of the pattern is called after the field of the line that it fills."""
+    for field, name in match.groupdict().items():
+        setattr(line, field, name)
 
 
 def _dmesg(line: Line, match: re.Match[str]) -> None:
@@ -69,10 +63,6 @@ def _quoted_file(line: Line, match: re.Match[str]) -> None:
     line.node = place.node or line.node or place.folder or place.parent
     line.copied_from = match["path"]
     line.wrapped = None
-
-
-def _nothing(_line: Line, _match: re.Match[str]) -> None:
-    pass
 
 
 _Apply = Callable[[Line, re.Match[str]], None]
@@ -111,13 +101,13 @@ _WRAPPERS: list[tuple[str, re.Pattern[str], _Apply]] = [
         ),
         ("journal", rf"(?P<time>{SYSLOG_TIME}) {_TAG}: ", _journal),
         ("timestamps", rf"(?P<time>{DATE_TIME}{ZONE}) (?![A-Z] \| )", _timed),
-        ("prefix", r"\[pod/(?P<pod>[^/\s]{1,253})/(?P<component>[^\]\s]{1,63})\] ", _pod),
-        ("compose", r"(?P<node>[A-Za-z][\w.-]{1,127}) {1,64}\| ", _service),
+        ("prefix", r"\[pod/(?P<pod>[^/\s]{1,253})/(?P<component>[^\]\s]{1,63})\] ", _named),
+        ("compose", r"(?P<node>(?P<component>[A-Za-z][\w.-]{1,127})) {1,64}\| ", _named),
         (
             "talos",
             r"(?P<node>\d{1,3}(?:\.\d{1,3}){3}"
             r"|[a-z][a-z0-9.-]{0,252}(?=: (?:\{\"|kern: |user: ))): ",
-            _machine,
+            _named,
         ),
         (
             "dmesg",
@@ -129,7 +119,7 @@ _WRAPPERS: list[tuple[str, re.Pattern[str], _Apply]] = [
             r'(?P<path>(?=[^\s:]{0,1023}(?:/|\.log|\.txt|\.gz))[^\s:"{\[]{1,1024}):(?:\d{1,12}:)?(?!//| [a-z])',
             _quoted_file,
         ),
-        ("grep", r"\d{1,12}:(?=\D|\d{4}[-/])", _nothing),
+        ("grep", r"\d{1,12}:(?=\D|\d{4}[-/])", _named),
     )
 ]
 

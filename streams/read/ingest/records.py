@@ -55,7 +55,6 @@ class RecordReader:
             if len(records) == 1:
                 return [(records[0], error)]
             return [each for record in records for each in self.read([record], topic, partition)]
-        known = unknown = 0
         for (number, index), line, matches in zip(places, lines, shown, strict=True):
             record = records[number]
             try:
@@ -63,24 +62,23 @@ class RecordReader:
                     at_ms = time_of(line, record.timestamp) or record.timestamp
                     _, tally = self._news_of(self.cluster_of(line, topic, record.headers), line, at_ms, record)
                     tally.add(line, matches, at_ms, Origin(None, None, topic, partition, record.offset, index or None))
-                    known += 1
+                    self.counts["known"] += 1
                 elif line.text:
-                    unknown += 1
+                    self.counts["unknown"] += 1
                     _check_whole(line)
                     self._hear(line, topic, record)
             except Exception as error:
                 refused[number] = error
-        self.counts.update(known=known, unknown=unknown)
         return [(records[number], reason) for number, reason in sorted(refused.items())]
 
     def _screened_lines(
         self, records: Sequence[Record], refused: dict[int, Exception]
     ) -> tuple[list[tuple[int, int]], list[Line]]:
         """Each line's record and its index there, and the lines. In a record of many, each must pass the screen."""
-        places, lines, passes = [], [], self._passes
+        places, lines = [], []
         for number, record in enumerate(records):
             try:
-                for index, line in enumerate(split_record(self._value_of(record.value), self._records, passes)):
+                for index, line in enumerate(split_record(self._checked(record.value), self._records, self._passes)):
                     if line.text:
                         places.append((number, index))
                         lines.append(line)
@@ -88,13 +86,13 @@ class RecordReader:
                 refused[number] = error
         return places, lines
 
-    def _passes(self, text: str) -> object:
-        return self.catalog.screen.find(text.encode(errors="replace"))
+    def _passes(self, text: str) -> bool:
+        return bool(self.catalog.screen.find(text.encode(errors="replace")))
 
     def sample(self, record: Record, topic: str) -> None:
         """Note only that the record's node is still logging."""
         try:
-            for line in islice(split_record(self._value_of(record.value), self._records), _MOST_SAMPLED_LINES):
+            for line in islice(split_record(self._checked(record.value), self._records), _MOST_SAMPLED_LINES):
                 self._hear(decode(line, self._records, shipped=True), topic, record)
         except UnusableRecord:
             return  # it held no known line, so nothing is lost
@@ -112,7 +110,7 @@ class RecordReader:
 
     def lines(self, value: bytes) -> Iterator[tuple[Line, list[Match]]]:
         """All of a record's lines with their signals, whether or not the screen would pass them. Nothing is counted."""
-        for line in split_record(self._value_of(value), self._records):
+        for line in split_record(self._checked(value), self._records):
             yield line, self._recognise(decode(line, self._records, shipped=True))
 
     def cluster_of(self, line: Line, topic: str, headers: Headers) -> str:
@@ -126,7 +124,7 @@ class RecordReader:
         match = self._topic_pattern.fullmatch(topic) if self._topic_pattern else None
         return (match[1] if match else "") or self._records.default_cluster or line.cluster
 
-    def _value_of(self, value: bytes) -> bytes:
+    def _checked(self, value: bytes) -> bytes:
         if len(value) > self._largest:
             raise UnusableRecord("too_large", f"{len(value)} bytes is over limits.record_bytes")
         return value

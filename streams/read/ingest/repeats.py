@@ -10,7 +10,9 @@ from quorumwatch.streams.signals.catalog import Catalog, Match
 _MOST_MESSAGES = 4096  # then it starts afresh
 _LONGEST_MESSAGE = 1000
 _KLOG_TIME_END = len("E0305 10:00:00.000000")
-_REFUSAL = re.compile(r'\{"level":"warn","ts":"[\d:.TZ-]++"(,[^{}]{1,200}"remote-addr":"[\d.]++:)\d{1,5}(?=")').match
+_REFUSAL = re.compile(
+    r'\{"level":"warn","ts":"[\d:.TZ-]++"((?:,"\w++":"[^"]*+")+,"remote-addr":"[\d.]++:)\d{1,5}(?=")'
+).match
 
 
 class Recogniser:

@@ -1,6 +1,6 @@
 """Peels a record or a file's line down to what the program wrote."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import orjson
@@ -17,7 +17,7 @@ _OTLP_PROTOBUF = b"\x0a"
 _OTLP_JSON = b'"resourceLogs"'
 
 
-def split_record(value: bytes, settings: Records, wanted: otlp.Wanted = lambda _: True) -> Iterable[Line]:
+def split_record(value: bytes, settings: Records, wanted: Callable[[str], bool] = lambda _: True) -> Iterable[Line]:
     """The lines of a Kafka record, still wrapped. Of a record that may hold many, those not `wanted` come empty."""
     if value.startswith(_OTLP_PROTOBUF):
         return otlp.protobuf_lines(value, settings, wanted)

@@ -164,12 +164,10 @@ def namespace_in_broken(record: str) -> str:
 
 def _message(record: Json) -> str:
     for key in _MESSAGE_KEYS:
-        if key not in record:
-            continue
-        value = record[key]
+        value = record.get(key)
         if value and isinstance(value, str):
             return "" if key == "message" and _is_own_message(record) else value
-        if isinstance(value, list) and key == "MESSAGE" and all(type(n) is int and 0 <= n < 256 for n in value):
+        if key == "MESSAGE" and isinstance(value, list) and all(type(n) is int and 0 <= n < 256 for n in value):
             return bytes(value).decode(errors="replace")  # how the journal writes a line with colours
     # `kcat -J` and Kafka consoles
     return _first_text(record, _paths("payload", "value")) if "offset" in record else ""

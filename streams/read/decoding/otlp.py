@@ -1,4 +1,4 @@
-"""OpenTelemetry's records, in protobuf or JSON: many lines to a record."""
+"""OpenTelemetry's records, in protobuf or JSON: many lines to a record. Only `wanted` lines are read."""
 
 import base64
 from collections.abc import Callable, Iterator
@@ -14,11 +14,8 @@ from quorumwatch.streams.read.decoding.line import Line
 from quorumwatch.streams.read.decoding.stamps import stamp_of
 from quorumwatch.streams.read.decoding.wrappers import settle_in
 
-Wanted = Callable[[str], bool]
-"""Says whether a line's text is worth reading. A line that is not comes empty, and its attributes are left unread."""
 
-
-def protobuf_lines(value: bytes, settings: Records, wanted: Wanted) -> Iterator[Line]:
+def protobuf_lines(value: bytes, settings: Records, wanted: Callable[[str], bool]) -> Iterator[Line]:
     # Imported here: protobuf takes a tenth of a second to load, and files never need it.
     from google.protobuf.message import DecodeError
     from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
@@ -36,7 +33,7 @@ def protobuf_lines(value: bytes, settings: Records, wanted: Wanted) -> Iterator[
                 yield _line(text, body, time, resource | _protobuf_map(own), settings) if wanted(text) else Line("")
 
 
-def json_lines(record: Json, settings: Records, wanted: Wanted) -> Iterator[Line]:
+def json_lines(record: Json, settings: Records, wanted: Callable[[str], bool]) -> Iterator[Line]:
     try:
         for group in record["resourceLogs"]:
             resource = _json_map(group.get("resource", {}).get("attributes", ()))

@@ -125,8 +125,8 @@ def stamp_of(value: Any) -> Stamp | None:
         except ValueError:
             return None
     if isinstance(value, (int, float)):
-        for limit, per_ms, decimals in _UNITS if value > 10**8 else ():
-            if value < limit:
+        for limit, per_ms, decimals in _UNITS:
+            if 10**8 < value < limit:
                 ms = int(value // per_ms) if per_ms else round(value * 1_000_000) // 1000
                 return Stamp(ms, _ALL, 6 if isinstance(value, float) else decimals)
     return None

@@ -88,11 +88,9 @@ def node_of(line: Line) -> str:
 
 def speakers_of(line: Line) -> tuple[str, ...]:
     """Who a line shows to be still logging: its node, and a member that goes by its pod's name."""
-    return (
-        (node_of(line), line.pod[:LONGEST_NAME])
-        if "etcd" in line.pod and not static_pod(line.namespace, line.pod)
-        else (node_of(line),)
-    )
+    if "etcd" in line.pod and not static_pod(line.namespace, line.pod):
+        return node_of(line), line.pod[:LONGEST_NAME]
+    return (node_of(line),)
 
 
 def _is_platforms_pod(pod: str) -> bool:

@@ -143,3 +143,13 @@ def test_a_fault_of_our_own_costs_only_the_record_that_met_it(monkeypatch):
     reader = RecordReader(settings_of())
     ((record, error),) = reader.read([Record(n, START_MS, line.record()) for n, line in enumerate(lines)], "logs")
     assert (record.offset, type(error), reader.counts["known"]) == (1, ZeroDivisionError, 2)
+
+
+def test_an_otlp_line_that_fails_the_screen_is_not_read_but_keeps_its_place():
+    (hit,) = Scenario(founded=False).fsync(0, "m0").lines
+    entries = [{"body": {"stringValue": "noise"}, "attributes": "unreadable"}, {"body": {"stringValue": hit.text}}]
+    value = json.dumps({"resourceLogs": [{"scopeLogs": [{"logRecords": entries}]}]}).encode()
+    reader = RecordReader(settings_of(records={"default_cluster": "c"}))
+    assert reader.read([Record(0, START_MS, value)], "logs") == []
+    ((event,),) = (update.events for update in reader.take())
+    assert (event.signal, event.origin.index, reader.counts) == ("slow_fsync", 1, {"known": 1})

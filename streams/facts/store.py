@@ -25,7 +25,6 @@ from quorumwatch.streams.signals.spec import SignalSpec
 
 _MOST_CARRIED = 200
 _MOST_CLIENTS = 20
-# Merging costs as much as the page is large, so in a storm the events of several updates are merged at once.
 _STORM_PAGE_BYTES, _MOST_WAITING_EVENTS, _MOST_WAITING_LINES = 2**15, 200, 20_000
 _MOST_NEW_PAGES = 100  # a backlog's are packed as they come, since its steps are far apart
 _RESERVED_NODES = 1000  # past `limits.nodes`. Half of them are the control plane's alone
@@ -76,21 +75,25 @@ class FactStore:
             by_page.setdefault(page_key(start_ms // PAGE_MS, event.signal), []).append(event)
         self.touched.update(by_page)
         for key, events in by_page.items():
-            if self._most_bytes is not None and self.pages.length_of(key) > _STORM_PAGE_BYTES:
-                waiting = self._waiting.setdefault(key, [])
-                waiting += events
-                if len(waiting) > _MOST_WAITING_EVENTS or lines_in(waiting) > _MOST_WAITING_LINES:
-                    self._extend(key, self._waiting.pop(key))
-            else:
-                self._extend(key, events)
+            self._waiting.setdefault(key, []).extend(events)
+        for key in [key for key in self._waiting if not self._may_wait(key)]:
+            self._extend(key, self._waiting.pop(key))
         if self._most_bytes is not None:
             liveness.trim_heard(self.meta)
             self._shrink(self._most_bytes)
             if len(self.pages.loose) > self._left_loose + _MOST_NEW_PAGES:
                 self._pack()
 
+    def _may_wait(self, key: PageKey) -> bool:
+        """Merging costs as much as the page is large, so a page that keeps growing takes several updates at once."""
+        events = self._waiting[key]
+        if self._most_bytes is None or len(events) > _MOST_WAITING_EVENTS or lines_in(events) > _MOST_WAITING_LINES:
+            return False
+        is_growing = key in self.pages.changed and self._last_minute(key) >= self._settled_minute()
+        return is_growing or self.pages.length_of(key) > _STORM_PAGE_BYTES
+
     def take_in_waiting(self) -> None:
-        """Merges the events that wait for a large page. Call it before a `bounded` store is read."""
+        """Merges the events that wait for their page. Call it before a `bounded` store is read."""
         self._merge_waiting()
         if self._most_bytes is not None:
             self._shrink(self._most_bytes)

@@ -57,7 +57,7 @@ class ClusterClock(LogClock):
         for node, clock in self.nodes.items():
             if clock.offset_ms < 0 and node not in were_moved:
                 self.moved_ms = clock.pace.newest_ms - clock.offset_ms - CLOCK_SLACK_MS // 2
-        return redated(update, self.nodes, arrival)
+        return redated(update, newest, self.nodes, arrival)
 
     def follow(self, update: ClusterUpdate, trusted_ms: int, arrival: Arrival, settings: Settings) -> None:
         """Takes a corrected update. `trusted_ms` is the newest log time that other lines support."""

@@ -13,18 +13,24 @@ from quorumwatch.streams.state.node_clock import Arrival, NodeClock
 def newest_by_node(update: ClusterUpdate) -> dict[str, int]:
     newest = dict(update.heard)
     for event in update.events:
-        newest[event.node] = max(event.last_ms, newest.get(event.node, 0))
+        if event.last_ms >= newest.setdefault(event.node, 0):
+            newest[event.node] = event.last_ms
     return newest
 
 
-def redated(update: ClusterUpdate, clocks: Mapping[str, NodeClock], arrival: Arrival) -> ClusterUpdate:
+def redated(
+    update: ClusterUpdate, newest: dict[str, int], clocks: Mapping[str, NodeClock], arrival: Arrival
+) -> ClusterUpdate:
     def correction_ms(node: str, log_ms: int) -> int:
         by_ms = clocks[node].correction_ms(log_ms, arrival) if node in clocks else 0
         return by_ms if log_ms - by_ms <= arrival.read_ms + CLOCK_SLACK_MS else log_ms - arrival.likely_ms
 
+    events, newest_ms = update.events, max(newest.values(), default=0)
+    if newest_ms > arrival.read_ms + CLOCK_SLACK_MS or any(clock.offset_ms for clock in clocks.values()):
+        events = [_moved_back(event, correction_ms(event.node, event.last_ms)) for event in events]
     return structs.replace(
         update,
-        events=[_moved_back(event, correction_ms(event.node, event.last_ms)) for event in update.events],
+        events=events,
         heard={node: at_ms - correction_ms(node, at_ms) for node, at_ms in update.heard.items()},
         labels={name: (min(at_ms, arrival.read_ms), value) for name, (at_ms, value) in update.labels.items()},
     )

@@ -3,7 +3,7 @@
 from quorumwatch.streams.read.decoding.line import Line
 from quorumwatch.streams.signals.harmless import is_harmless
 from quorumwatch.streams.signals.messages import error_of, group_of, message_of
-from quorumwatch.streams.signals.spec import Counted, SignalSpec
+from quorumwatch.streams.signals.spec import Counted, SignalSpec, never
 
 # A line names its package as its caller. Screening for these, and not for a level, keeps other programs' warnings out.
 _DISTINCTIVE_PACKAGES = (
@@ -102,6 +102,7 @@ UNKNOWN_WARNING = SignalSpec(
     fallback=True,
     refine=_unknown_message,
     resolution_seconds=60,
+    is_trouble=never,
     counter=Counted("Warnings of etcd's that Quorumwatch does not know"),
     examples=("2019-01-05 10:00:00.000001 W | etcdserver: something new about member 5820dbf64e1a7c93",),
     counter_examples=(

@@ -86,8 +86,7 @@ class ClusterProcessor(Processor):
         pacing.begin(clock.seconds(), everything)
         due = dict.fromkeys([*self._pressing(), *clusters.due(clock.wall_ms(), pacing.with_counts)])
         self._unstored = {tracker for tracker in clusters.trackers.values() if tracker.has_news}
-        waiting = set(filter(self._counts_wait, self._unstored))
-        left = deque(each for each in due if each not in waiting and not pacing.is_paused(each.name, clock.seconds()))
+        left = deque(tracker for tracker in due if not pacing.is_paused(tracker.name, clock.seconds()))
         while left:
             yield await self._step_some(left)
         for start in range(0, len(waiting_rows), _MOST_ROWS):
@@ -95,16 +94,10 @@ class ClusterProcessor(Processor):
         if views := self._limit_views:
             self._limit_views = {}
             yield Step(Output(views=views))
-        if self._unstored <= waiting:
+        if self.settled or pacing.is_overdue:
             pacing.judged(self.settled)
             if self._fleet_ticks.take(clock.seconds()):
                 yield Step(Output(), tick=Tick(str(self.index), 1, self._context.partitions, read_to_ms))
-
-    def _counts_wait(self, tracker: ClusterTracker) -> bool:
-        """A backlog's commits are far apart already, and its facts cannot expire before they are judged."""
-        if self.in_backlog or not tracker.is_live or not self._pacing.counts_wait(tracker.name):
-            return False
-        return not tracker.wants_step(self.clusters.watermark.read_to_ms, self.clock.wall_ms(), for_counts=False)
 
     async def pressing_step(self) -> Step | None:
         pressing, now = self._pressing(), self.clock.seconds()
@@ -156,7 +149,7 @@ class ClusterProcessor(Processor):
             tracker.store_facts(output)
         now, cost = clock.seconds(), clock.cpu_seconds() - began
         rivals = self._context.turns.take(tracker.name, now) if tracker in self._troubled else 0
-        self._pacing.stepped(tracker.name, now, cost, rivals)
+        self._pacing.stepped(tracker.name, now, cost, rivals, is_live=tracker.is_live and not self.in_backlog)
 
 
 def _joined(updates: list[ClusterUpdate]) -> list[ClusterUpdate]:

@@ -22,14 +22,13 @@ REPLAY_COMMIT = Pause(factor=100, longest_seconds=180)
 # Of events, in all partitions together. Their facts cannot expire until they are committed, so this bounds memory.
 MOST_UNCOMMITTED_BYTES = 192 * 2**20
 CLUSTER_STEP = Pause(factor=10, longest_seconds=10)
-# For lines that can raise no alert by themselves. The more a step costs, as in a long incident, the more share one.
-COUNTS_STEP = Pause(factor=300, longest_seconds=30)
+# Lines that can raise no alert wait for a round of their partition's clusters. A costlier one takes more lines.
+COUNTS_ROUND = Pause(factor=60, longest_seconds=30, shortest_seconds=3)
 # For each of many clusters in lasting trouble, from what a round of them all costs. Ingest needs the rest of the time.
 TROUBLED_ROUND = Pause(factor=3, longest_seconds=2)
 # How long a step takes clusters in: as long as the last one waited for Kafka, so that slow transactions are shared.
 STEP_LENGTH = Pause(factor=1, longest_seconds=0.5, shortest_seconds=0.1)
 FLEET_STEP = Pause(factor=50, longest_seconds=60, shortest_seconds=2)
-_COUNTS_SECONDS = 3.0  # lines that can raise no alert wait this long, so that many share one step
 _TURN_SECONDS = 10.0
 
 
@@ -72,42 +71,39 @@ class ClusterPacing:
     """Decides which clusters of a partition are evaluated in a commit, so that a storm cannot starve the rest."""
 
     def __init__(self) -> None:
-        self.with_counts = False
-        self._counts = Interval(_COUNTS_SECONDS)
+        self.with_counts = self.is_overdue = False
         self._paused_until: dict[str, float] = {}
-        self._counts_wait_until: dict[str, float] = {}
-        self._began = self._judged_at = self._settled_at = float("-inf")
+        self._began = self._judged_at = self._settled_at = self._counted_at = float("-inf")
+        self._counting_seconds = 0.0
 
     def begin(self, now: float, everything: bool) -> None:
-        """Start a commit. `with_counts` then says whether news that only changes counts is evaluated in it."""
-        # With several storms, some cluster always waits. Now and then none does, so that offsets move.
-        everything = everything or now - self._settled_at > COUNTS_STEP.longest_seconds
-        unpaused = everything or now - self._judged_at > CLUSTER_STEP.longest_seconds
-        self._paused_until = {} if unpaused else _unexpired(self._paused_until, now)
-        self._counts_wait_until = {} if everything else _unexpired(self._counts_wait_until, now)
-        self.with_counts = self._counts.take(now) or unpaused
+        """Start a commit. `with_counts` then says whether news that only changes counts is evaluated in it.
+
+        With several storms, some cluster is always paused. A commit that `is_overdue` pauses none, so that the fleet's
+        clock moves. Less often one takes everything, so that offsets move.
+        """
+        everything = everything or now - self._settled_at > COUNTS_ROUND.longest_seconds
+        self.is_overdue = everything or now - self._judged_at > CLUSTER_STEP.longest_seconds
+        self._paused_until = {
+            name: end for name, end in self._paused_until.items() if end > now and not self.is_overdue
+        }
+        self.with_counts = everything or now - self._counted_at >= COUNTS_ROUND.after(self._counting_seconds)
+        if self.with_counts:
+            self._counted_at, self._counting_seconds = now, 0.0
         self._began = now
 
     def is_paused(self, cluster: str, now: float) -> bool:
         return self._paused_until.get(cluster, now) > now
 
-    def counts_wait(self, cluster: str) -> bool:
-        """Whether this commit leaves the cluster's counts for a later one, even if it is `with_counts`."""
-        return cluster in self._counts_wait_until
-
-    def stepped(self, cluster: str, now: float, cost_seconds: float, rivals: int = 0) -> None:
-        """`rivals` is how many clusters take turns with this one."""
+    def stepped(self, cluster: str, now: float, cost_seconds: float, rivals: int = 0, is_live: bool = True) -> None:
+        """`rivals` is how many clusters take turns with this one. Old logs' commits are far apart in any case."""
         pause = max(CLUSTER_STEP.after(cost_seconds), TROUBLED_ROUND.after(rivals * cost_seconds))
         self._paused_until[cluster] = now + pause
-        if (wait := COUNTS_STEP.after(cost_seconds)) > _COUNTS_SECONDS:
-            self._counts_wait_until[cluster] = now + wait
+        if self.with_counts and is_live:
+            self._counting_seconds += cost_seconds
 
     def judged(self, is_settled: bool) -> None:
-        """Note that this commit left nothing unstored but counts that wait. If it `is_settled`, none do."""
+        """Note that this commit left nothing unstored but counts or, if it `is_settled`, nothing at all."""
         self._judged_at = self._began
         if is_settled:
             self._settled_at = self._began
-
-
-def _unexpired(ends: dict[str, float], now: float) -> dict[str, float]:
-    return {name: end for name, end in ends.items() if end > now}

@@ -198,7 +198,7 @@ async def test_a_commit_is_due_as_soon_as_too_much_waits_for_it(monkeypatch):
 
 async def test_a_costly_clusters_routine_waits_unacknowledged_but_its_trouble_does_not():
     broker = FakeBroker()
-    broker.clock.cpu_seconds = count(step=0.1).__next__
+    broker.clock.cpu_seconds = count(step=0.5).__next__
     owner = Owner(broker)
 
     async def commit_after(seconds, scenario):
@@ -211,5 +211,5 @@ async def test_a_costly_clusters_routine_waits_unacknowledged_but_its_trouble_do
     assert await commit_after(0, Scenario().routine(0)) == (2, 0)
     assert await commit_after(12, Scenario(founded=False).slow(12, "200ms")) == (2, 0)
     assert await commit_after(19, Scenario(founded=False).slow(31, "200ms")) == (6, 2)
-    assert await commit_after(2, Scenario(founded=False).error(33)) == (8, 2)
+    assert await commit_after(6, Scenario(founded=False).error(37)) == (8, 2)
     assert [alert["status"] for alert in newest(broker, "alerts")] == ["firing"]

@@ -61,21 +61,15 @@ def test_no_cluster_is_paused_when_offsets_have_stood_still_for_ten_seconds():
 
 def test_counts_wait_three_seconds_unless_everything_is_asked_for():
     pacing, found = paced(cost_seconds=0), []
-    for now, everything in ((1, False), (2, True), (3, False)):
+    for now, everything in ((1, False), (2, True), (4, False), (5, False)):
         pacing.begin(now, everything)
         found.append(pacing.with_counts)
-    assert found == [False, True, True]
+    assert found == [False, True, False, True]
 
 
-def test_the_counts_of_a_costly_cluster_wait_longer_but_offsets_move_within_thirty_seconds():
-    cheap, costly = paced(cost_seconds=0.005), paced(cost_seconds=0.05)
-    for pacing in (cheap, costly):
-        pacing.begin(3, everything=False)
-    assert (cheap.counts_wait("storm"), costly.counts_wait("storm")) == (False, True)
-    found = []
-    for now in (14, 16, 29, 31):
-        costly.begin(now, everything=False)
-        found.append(costly.counts_wait("storm"))
-        costly.stepped("storm", now, cost_seconds=0.05) if now == 16 else None
-        costly.judged(is_settled=False)
-    assert found == [True, False, True, False]
+def test_counts_wait_for_sixty_times_their_last_round_and_at_most_thirty_seconds():
+    def first_round_after(cost_seconds):
+        pacing = paced(cost_seconds)
+        return next(now for now in range(1, 60) if pacing.begin(now, everything=False) or pacing.with_counts)
+
+    assert [first_round_after(cost) for cost in (0.005, 0.25, 5)] == [3, 15, 30]

@@ -36,7 +36,7 @@ class Pipeline:
         # A refused batch leaves a gap in an idempotent producer's sequence, and dead letters may be refused.
         self._producers = events, letters = new_producer(self._kafka), new_producer(self._kafka, idempotent=False)
         dead_letters = DeadLetters(Sender(letters, self.deliveries), settings.topics, context.status, context.drops)
-        sender = Sender(events, self.deliveries)
+        sender = Sender(events, self.deliveries, for_reader=True)
         self.ingest = Ingest(
             settings, batch_reader, sender, dead_letters, context.partitions, context.status, self._limits_reached
         )

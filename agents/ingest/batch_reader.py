@@ -45,7 +45,7 @@ class BatchReader:
         self.dead: Counter[str] = Counter()
         self.floods = 0
         self._topic = DEAD_LETTERS.name(settings.topics)
-        self._time_slice = time_slice or TimeSlice()
+        self._time_slice = time_slice or TimeSlice(reader=True)
         self._dead_letters: list[Outgoing] = []
         self._dead_bytes = 0
         self._samples, self._sampled_at = float(_MOST_SAVED_SAMPLES), time.monotonic()

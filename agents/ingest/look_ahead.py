@@ -82,7 +82,7 @@ class LookAhead:
         deliver: Callable[[list[ClusterUpdate]], Awaitable[None]],
     ) -> None:
         self._kafka, self._flooded, self._deliver = settings.kafka, flooded, deliver
-        self._reader = BatchReader(settings, TimeSlice(_SLICE_SECONDS))
+        self._reader = BatchReader(settings, TimeSlice(_SLICE_SECONDS, reader=True))
         self._share, self._shares = FairShare(settings, self._reader.reader.catalog), Interval(1)
 
     async def run(self) -> None:

@@ -85,8 +85,8 @@ class Sender:
     So no more than `kafka.request_bytes` is given to it until receipts have come.
     """
 
-    def __init__(self, producer: Producer, deliveries: Deliveries | None = None) -> None:
-        self._producer, self._deliveries = producer, deliveries or Deliveries()
+    def __init__(self, producer: Producer, deliveries: Deliveries | None = None, for_reader: bool = False) -> None:
+        self._producer, self._deliveries, self._for_reader = producer, deliveries or Deliveries(), for_reader
         self._turn = asyncio.Lock()
 
     async def deliver(self, records: Iterable[Outgoing]) -> int | None:
@@ -109,7 +109,7 @@ class Sender:
 
     async def _deliver(self, records: Iterable[Outgoing]) -> int | None:
         in_flight: deque[tuple[asyncio.Future[Any], str, int]] = deque()
-        room, offset, time_slice = self._producer.request_bytes, None, TimeSlice()
+        room, offset, time_slice = self._producer.request_bytes, None, TimeSlice(reader=self._for_reader)
         try:
             for record in records:
                 topic, key, value, partition, headers = record

@@ -49,6 +49,24 @@ def test_a_clusters_state_opens_whole(version):
     assert stream.gauges.counters == saved["counters"]
 
 
+@pytest.mark.parametrize("version", FORMATS[2:])
+@pytest.mark.parametrize("left_out", ["", "checkpoint"])
+def test_chunks_open_whole_with_their_checkpoint_or_without(version, left_out):
+    saved = stored(version, "chunks")
+    assert {"chunk", "checkpoint"} <= {key.split(rows.SEPARATOR)[1] for key in saved["changelog"]}
+    stream = Stream(saved["wall_ms"])
+    stream.rows = {key: row for key, row in saved["changelog"].items() if key.split(rows.SEPARATOR)[1] != left_out}
+    before = msgspec.json.decode(saved["views"][0], type=View).cluster
+    for repeated in ([], saved["logs"]):
+        stream.restart().feed(repeated).wait(0)
+        assert stream.gauges.counters == saved["counters"]
+    report = stream.wait(3600).views["case"].cluster  # a view is published only when it changes
+    assert (report.counts, report.elections) == (before.counts, before.elections) and report.counts.slow_applies
+    assert (
+        {(each.id, each.cause) for each in report.alerts} >= {(each.id, each.cause) for each in before.alerts} > set()
+    )
+
+
 def outage_goes_on(start):
     """Ten more minutes of the stored outage, in which m2 has been down for four hours."""
     story = Scenario(founded=False).retry(start + 100).error(start + 101).routine(start + 300, "m0", "m1")

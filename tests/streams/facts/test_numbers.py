@@ -36,6 +36,7 @@ def store_of(*batches):
     store = FactStore(SIGNALS, settings_of(), bounded=True)
     for batch in batches:
         store.add(ClusterUpdate("case", packed([msgspec.structs.replace(each) for each in batch], SIGNALS)))
+        store.take_in_waiting()
     return store
 
 

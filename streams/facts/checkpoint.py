@@ -37,7 +37,8 @@ class Checkpoint:
         self._optional = optional
         self._digest: Digest | None = None
         self._compressed = b""
-        self._stored_minute, self._has_row, self._row_is_stale = 0, False, False
+        self._stored_minute = self._stored_horizon_ms = 0
+        self._has_row = self._row_is_stale = False
 
     @property
     def digest(self) -> Digest:
@@ -66,15 +67,15 @@ class Checkpoint:
     def load(self, row: bytes, horizon_ms: int) -> None:
         stored = msgspec.msgpack.decode(row, type=_Row)
         self.minute = self._stored_minute = stored.minute
-        self._compressed, self._has_row = stored.digest, True
+        self._compressed, self._stored_horizon_ms, self._has_row = stored.digest, stored.horizon_ms, True
         if (stored.horizon_ms, stored.optional) != (horizon_ms, sorted(self._optional)):
             self.discard()
 
     def take_row(self, key: str, horizon_ms: int) -> dict[str, bytes | None]:
         """The row to store or delete, if any. An older checkpoint is still right, so few are written."""
         rows: dict[str, bytes | None] = {key: None} if self._row_is_stale else {}
-        if self.minute - self._stored_minute >= _ROW_MINUTES:
-            self._stored_minute = self.minute
+        if self.minute and (self.minute - self._stored_minute >= _ROW_MINUTES or horizon_ms != self._stored_horizon_ms):
+            self._stored_minute, self._stored_horizon_ms = self.minute, horizon_ms
             if len(digest := self._compress()) <= _LARGEST_ROW_BYTES:
                 rows[key] = msgspec.msgpack.encode(_Row(self.minute, horizon_ms, sorted(self._optional), digest))
         self._has_row, self._row_is_stale = bool(rows.get(key, self._has_row)), False

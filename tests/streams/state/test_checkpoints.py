@@ -124,6 +124,15 @@ def test_a_successor_goes_on_from_the_stored_checkpoint_unless_the_settings_have
     assert stream.restart().facts.checkpoint.minute == 0
 
 
+def test_a_checkpoint_is_stored_again_as_soon_as_the_horizon_has_moved():
+    stream, horizons = calm(5), set()
+    for minute in range(301, 390, 2):
+        stream.feed(Scenario(founded=False).routine(minute * 60).lines).wait(120)
+        horizons.add(stream.facts.meta.horizon_ms)
+        assert "case\ncheckpoint" in stream.rows
+    assert len(horizons) > 2
+
+
 def test_a_late_line_takes_the_stored_checkpoint_back():
     stream = calm(5)
     stream.feed(Scenario(founded=False).compact(HOUR + 0.7, 1, {"m0": 1, "m1": 1, "m2": 2}).lines).wait(1)

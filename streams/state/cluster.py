@@ -71,10 +71,10 @@ class ClusterTracker:
         self._unconfirmed_gauges: Gauges | None = None
         self._asked_to_forget = False
 
-    def load(self, rows: dict[str, bytes], wall_ms: int) -> None:
+    def load(self, rows: dict[str, bytes]) -> None:
         self._state.load(rows)
         # The view may be a step behind, but can wait until every cluster is being watched again.
-        self._schedule = StepSchedule(urgent=True, view_changed=True, view_soon=True, viewed_wall_ms=wall_ms)
+        self._schedule = StepSchedule(urgent=True, view_changed=True, view_soon=True)
 
     def add(self, update: ClusterUpdate, sent_ms: int, watermark: Watermark) -> None:
         """Takes an update that ingest sent at `sent_ms`."""

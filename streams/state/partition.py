@@ -79,7 +79,7 @@ class Clusters:
             if waited := own.pop(WAITING_ROW, None):
                 self.waiting.load(cluster, waited)
             if own or cluster in self._inventory:
-                self._track(cluster, wall_ms).load(own, wall_ms)
+                self._track(cluster, wall_ms).load(own)
                 self._give(self.trackers[cluster], self.waiting.take(cluster))
             yield
         for cluster in self._inventory.keys() - self.trackers.keys():

@@ -42,6 +42,7 @@ class StepSchedule:
         )
 
     def begin_step(self, wall_ms: int) -> None:
+        self.viewed_wall_ms = self.viewed_wall_ms or wall_ms  # a restored view waits from the first step on
         self.stepped_wall_ms, self.urgent, self.counts_changed, self.due_ms = wall_ms, False, False, None
 
     def take_view(self, wall_ms: int, at_once: bool) -> bool:

@@ -30,6 +30,13 @@ def test_a_cluster_that_leaves_the_inventory_unheard_leaves_the_page():
     assert stream.wait(1).views == {"case": None}
 
 
+def test_a_restored_cluster_is_watched_before_its_view_is_renewed_however_late_its_turn_comes():
+    stream = Stream().feed(story().routine(0).lines).wait(1).restart()
+    stream.views.clear()
+    assert (stream.wait(20).gauges.health, stream.views) == ("ok", {})
+    assert stream.wait(30).views["case"].cluster.health == "ok"
+
+
 def test_each_listed_cluster_belongs_to_one_partition():
     inventory = {f"c{number}": {} for number in range(20)}
     clusters = Clusters(Stream().settings, inventory, 1, 3)

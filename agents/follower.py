@@ -93,7 +93,6 @@ class Follower:
             if record.topic == self._views:
                 self._read_model.take_view(record.key.decode(), record.value)
             elif record.value:
-                first_id = dict(record.headers).get(topics.FIRST_ID_HEADER) or b""
-                self._read_model.take_alert(record.value, first_id.decode())
+                self._read_model.take_alert(record.value, topics.first_id_in(record.headers))
         except (msgspec.DecodeError, AttributeError, ValueError):
             self._drops["foreign_record"] += 1

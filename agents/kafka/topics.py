@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -143,3 +144,7 @@ def _refusal(name: str, code: int, reason: str | None = None) -> str:
     if code == TopicAuthorizationFailedError.errno:
         reason = "it is missing or hidden from this user; create it, and grant the user its permissions"
     return f"cannot create the topic {name}: {reason or for_code(code).__name__}"
+
+
+def first_id_in(headers: Iterable[tuple[str, bytes]]) -> str:
+    return (dict(headers).get(FIRST_ID_HEADER) or b"").decode()

@@ -98,6 +98,9 @@ class Processor(ABC):
         Records may be added between two steps.
         """
 
+    def inherit(self, alert: Alert, first_id: str) -> None:  # noqa: B027
+        """Take an alert that fired before a rebuild. Only a cluster's page goes on under a first id."""
+
     async def pressing_step(self) -> Step | None:
         """Work that may page somebody, and so should not wait for the next commit."""
         return None

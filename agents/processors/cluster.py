@@ -66,6 +66,10 @@ class ClusterProcessor(Processor):
     def owns(self, alert: Alert) -> bool:
         return bool(alert.cluster) and partition_of(alert.cluster or "", self._context.partitions) == self.index
 
+    def inherit(self, alert: Alert, first_id: str) -> None:
+        if tracker := self.clusters.trackers.get(alert.cluster or ""):
+            tracker.inherit(alert, first_id)
+
     def add(self, value: bytes) -> None:
         if not (batch := decode(value, EventBatch, self._context)):
             return

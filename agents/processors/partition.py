@@ -230,7 +230,7 @@ class AssignedPartition:
     async def _rebuild(self, start: int, stale_keys: list[str]) -> None:
         """Start from a changelog that holds no complete state: a new one, or one that was deleted."""
         context, processor, changelog = self._context, self.processor, self._changelog
-        firing = [alert for alert in await firing_alerts(self._broker, context) if processor.owns(alert)]
+        firing = [each for each in await firing_alerts(self._broker, context) if processor.owns(each[0])]
         # The revisions that were used are lost too. The time in milliseconds is above them all.
         floor, replay = context.clock.wall_ms(), Replay(processor)
         if start or firing:
@@ -243,9 +243,11 @@ class AssignedPartition:
             await changelog.amend_claim(complete=True)
             return
         await changelog.write(replay.rows)
+        for alert, first_id in firing:
+            processor.inherit(alert, first_id)
         processor.republish()
         known, now = await self.commit(everything=True), to_datetime(context.clock.wall_ms())
-        orphans = [given_up(alert, floor, now) for alert in firing if alert.id not in known]
+        orphans = [given_up(alert, floor, now) for alert, _ in firing if alert.id not in known]
         await changelog.publish(records_of(Step(Output(alerts=orphans)), context, self._layout), {})
         await changelog.amend_claim(complete=True, revision_floor=floor)
         sentence = f"The changelog of {self} was deleted. Its state is rebuilt from the records that topic still holds"

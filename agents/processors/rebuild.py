@@ -67,14 +67,14 @@ class Replay:
                     self.rows[key] = value
 
 
-async def firing_alerts(broker: Broker, context: Context) -> list[Alert]:
-    """The alerts whose last committed revision fires."""
+async def firing_alerts(broker: Broker, context: Context) -> list[tuple[Alert, str]]:
+    """The alerts whose last committed revision fires, each with its first id."""
     name, alerts = topics.ALERTS.name(context.settings.topics), []
     records = broker.read_committed(topics.partitions_of(name, context.layout[name].partitions))
-    for value in {record.key: record.value async for record in records}.values():
+    for record in {record.key: record async for record in records}.values():
         with suppress(ValueError):  # a deletion, or another program's record
-            alerts.append(msgspec.json.decode(value or b"", type=Alert))
-    return [alert for alert in alerts if alert.status == "firing"]
+            alerts.append((msgspec.json.decode(record.value or b"", type=Alert), topics.first_id_in(record.headers)))
+    return [(alert, first_id) for alert, first_id in alerts if alert.status == "firing"]
 
 
 def given_up(alert: Alert, revision: int, now: datetime) -> Alert:

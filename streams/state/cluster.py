@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from quorumwatch.schemas.alert import Alert
 from quorumwatch.schemas.event import ClusterUpdate, Event
 from quorumwatch.schemas.settings import Settings
 from quorumwatch.streams.facts.store import FactStore
@@ -114,6 +115,10 @@ class ClusterTracker:
         self._state.revisions.republish()
         self._cached = None
         self._schedule = StepSchedule(urgent=True, view_is_wrong=True)
+
+    def inherit(self, alert: Alert, first_id: str) -> None:
+        """Takes an alert that was firing when the stored state was lost, so that its page goes on."""
+        self._state.revisions.inherited.append((alert, first_id))
 
     def refresh_view(self) -> None:
         """Asks for a step that publishes the view, however new the last one is."""

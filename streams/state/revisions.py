@@ -64,6 +64,7 @@ class PublishedRevisions:
     """The published alerts and summaries of one cluster, or of the fleet.
 
     `changed_alerts` and `changed_windows` name the entries to store or delete. Every revision is above `floor`.
+    `inherited` has the alerts that fired when the entries were lost, each with its first id, until the next step.
     """
 
     def __init__(self, floor: int = 0) -> None:
@@ -71,6 +72,7 @@ class PublishedRevisions:
         self.windows: dict[int, WindowEntry] = {}
         self.changed_alerts: set[str] = set()
         self.changed_windows: set[int] = set()
+        self.inherited: list[tuple[Alert, str]] = []
         self.floor = floor
         self._step = 0
 
@@ -148,6 +150,7 @@ class PublishedRevisions:
 
     def revise_alerts(self, current: list[Alert], now_ms: int, horizon_ms: int) -> list[Alert]:
         """The alerts to publish. One that is no longer found is resolved; before the horizon, it is then let go."""
+        self._enter_inherited(current)
         fired = {alert_id: entry for alert_id, entry in self.alerts.items() if entry.firing}
         revised = [self._revise(alert, withdrawn=False) for alert in current]
         found, has_news = {alert.id for alert in current}, any(revised)
@@ -168,6 +171,15 @@ class PublishedRevisions:
         """The first id of those of the alerts that have one."""
         return {alert.id: first_id for alert in alerts if (first_id := self.alerts[alert.id].first_id)}
 
+    def _enter_inherited(self, current: list[Alert]) -> None:
+        """Those that go on, under any id, keep their pages. A replay may have come to them by way of other ids."""
+        inherited, self.inherited = self.inherited, []
+        for alert, first_id in inherited:
+            if any(other.id == alert.id or _may_succeed(other, alert) for other in current):
+                self.alerts.pop(alert.id, None)  # the last entry's first id is the one that an heir takes
+                self._revise(alert, withdrawn=False)
+                self.alerts[alert.id].digest, self.alerts[alert.id].first_id = b"", first_id
+
     def _pass_on_first_ids(self, revised: list[Alert], fired: dict[str, AlertEntry]) -> None:
         """An alert that takes the place of an equally severe one is the same page, unless it was a page already."""
         heirs = {alert.id: alert for alert in revised if alert.status == "firing"}
@@ -175,8 +187,8 @@ class PublishedRevisions:
             heir = heirs.get(former.superseded_by or "")
             if heir is None or former.id not in fired or former.severity != heir.severity:
                 continue
-            if heir.id not in fired or fired[heir.id].alert().severity != heir.severity:
-                first_id = fired[former.id].first_id or former.id
+            first_id, before = fired[former.id].first_id or former.id, fired.get(heir.id)
+            if before is None or before.first_id == first_id or before.alert().severity != heir.severity:
                 self.alerts[heir.id].first_id = self.alerts[former.id].first_id = first_id
 
     def _revise(self, alert: Alert, withdrawn: bool) -> Alert | None:
@@ -201,6 +213,14 @@ def _is_undone(alert: Alert, current: list[Alert]) -> bool:
     return undone_by is not None and alert.superseded_by is None and any(undone_by(alert, each) for each in current)
 
 
+def _may_succeed(heir: Alert, alert: Alert) -> bool:
+    return (
+        (heir.kind, heir.etcd, heir.details.get("rule")) == (alert.kind, alert.etcd, alert.details.get("rule"))
+        and heir.started_at <= alert.resolves_at
+        and heir.resolves_at >= alert.started_at
+    )
+
+
 def _resolution(entry: AlertEntry, current: list[Alert], now_ms: int, expired: bool) -> Alert:
     """The resolution of an alert that the engine no longer finds."""
     alert = entry.alert()
@@ -209,15 +229,7 @@ def _resolution(entry: AlertEntry, current: list[Alert], now_ms: int, expired: b
     ended_at = alert.ended_at or min(alert.resolves_at, max(alert.started_at, to_datetime(now_ms)))
     superseded_by = "" if _is_undone(alert, current) else None
     if not expired and alert.kind not in _ENDS_WHEN_NOT_FOUND:
-        heirs = (
-            other.id
-            for other in current
-            if (other.kind, other.etcd, other.details.get("rule"))
-            == (alert.kind, alert.etcd, alert.details.get("rule"))
-            and other.started_at <= alert.resolves_at
-            and other.resolves_at >= alert.started_at
-        )
-        superseded_by = next(heirs, "")
+        superseded_by = next((other.id for other in current if _may_succeed(other, alert)), "")
     return structs.replace(
         alert,
         status="resolved",

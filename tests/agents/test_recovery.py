@@ -8,7 +8,7 @@ from aiokafka import TopicPartition
 
 from quorumwatch.agents.kafka.broker import Fenced
 from quorumwatch.agents.kafka.changelog_format import is_claim
-from quorumwatch.agents.kafka.topics import TopicInfo
+from quorumwatch.agents.kafka.topics import TopicInfo, first_id_in
 from quorumwatch.agents.processors.fleet import FleetProcessor
 from quorumwatch.agents.processors.rebuild import Replay
 from tests.agents.fakes import (
@@ -22,7 +22,8 @@ from tests.agents.fakes import (
     tick,
     with_an_incident,
 )
-from tests.scenario import Scenario
+from tests.agents.test_paging_heirs import without_leader
+from tests.scenario import START_MS, Scenario
 
 EVENTS = TopicPartition("quorumwatch.events", 0)
 
@@ -155,6 +156,34 @@ async def test_a_deleted_changelog_is_rebuilt_through_any_crash_and_no_revision_
         if finished:
             break
     assert owner.context.status.recoveries == {"rebuild": 1}
+
+
+@pytest.mark.parametrize("committed", [0, 2, None], ids=["no offset", "the first lines' offset", "all offsets"])
+@pytest.mark.parametrize("late_lines_are_judged", [True, False])
+async def test_a_page_goes_on_through_a_rebuild_though_late_lines_changed_its_alerts_id(
+    committed, late_lines_are_judged
+):
+    broker, now_ms = FakeBroker(), START_MS + 41_000
+    broker.clock.now_ms = now_ms
+    first, late = Scenario(), Scenario(founded=False)
+    first.lines += without_leader(2, 40)
+    late.lines += without_leader(-10, 2)
+    broker.send("events", events_of(first, now_ms), tick(now_ms))
+    await Owner(broker).work()
+    (paged,) = newest(broker, "alerts")
+    broker.send("events", events_of(late, now_ms), tick(now_ms))
+    if late_lines_are_judged:
+        await Owner(broker).work()
+    if committed is not None:
+        broker.commits = dict.fromkeys(broker.commits, committed)
+    broker.replace("changelog")
+    broker.send("events", tick(now_ms))
+    await Owner(broker).work()
+    former, heir = sorted(newest(broker, "alerts"), key=lambda alert: alert["id"] != paged["id"])
+    assert (former["superseded_by"], heir["status"]) == (heir["id"], "firing")
+    headers = {record.key: record.headers for record in broker.logs["quorumwatch.alerts", 0]}
+    assert [first_id_in(headers[each["id"].encode()]) for each in (former, heir)] == [paged["id"]] * 2
+    assert revisions_only_rise(broker, "alerts")
 
 
 async def test_an_alert_that_a_rebuild_cannot_find_again_is_resolved_and_named(caplog):

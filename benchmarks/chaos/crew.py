@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 import signal
 import time
 from collections import Counter
@@ -58,10 +59,17 @@ class Crew:
 
     def recoveries(self) -> Counter[str]:
         """How often the workers' logs show each kind of recovery."""
-        text = "".join(log.read_text(errors="replace") for log in self._directory.glob("worker-*/worker.log"))
+        text = self._logs()
         phrases = {"fenced": "refused this worker's writes", "restart": _RESTARTED, "rebuild": "is rebuilt from"}
         phrases |= {"retry": " again, after ", "republish": "is published again", "unexpected error": "Traceback"}
         return Counter({kind: text.count(phrase) for kind, phrase in phrases.items()})
+
+    def tracebacks(self) -> list[str]:
+        """The unexpected errors in the workers' logs, which a run that passes does not keep."""
+        return re.findall(r"^.*\nTraceback.*\n(?: .*\n)*.*", self._logs(), re.MULTILINE)
+
+    def _logs(self) -> str:
+        return "".join(log.read_text(errors="replace") for log in self._directory.glob("worker-*/worker.log"))
 
     async def kill(self) -> None:
         self._chance.choice(self.workers).kill()

@@ -119,6 +119,8 @@ async def run_chaos(directory: Path, plan: Plan, say: Callable[[str], object] = 
             await asyncio.sleep(3)
         say(f"{len(fleet.records):,} records, {len(expected.alerts)} alerts, {len(expected.summaries)} summaries")
         say(f"{len(outages.records)} outages, {pages.started.total()} pages; recoveries: {dict(crew.recoveries())}")
+        for traceback in crew.tracebacks():
+            say(traceback)
         return crew.restarts() + problems + crew.problems
 
 

@@ -50,7 +50,7 @@ def test_a_cluster_that_needed_no_step_for_ten_seconds_is_new_again():
     assert turns.last("a") == turns.last("never") < turns.last("b")
 
 
-def test_no_cluster_is_paused_when_offsets_have_stood_still_for_ten_seconds():
+def test_no_cluster_is_paused_when_the_fleets_clock_has_stood_still_for_ten_seconds():
     pacing = paced(cost_seconds=0.5)
     pacing.stepped("storm", 9, cost_seconds=1)
     pacing.begin(10, everything=False)
@@ -73,3 +73,14 @@ def test_counts_wait_for_sixty_times_their_last_round_and_at_most_thirty_seconds
         return next(now for now in range(1, 60) if pacing.begin(now, everything=False) or pacing.with_counts)
 
     assert [first_round_after(cost) for cost in (0.005, 0.25, 5)] == [3, 15, 30]
+
+
+def test_a_commit_takes_everything_when_offsets_have_stood_still_for_thirty_seconds():
+    pacing, found = paced(cost_seconds=0), []
+    pacing.begin(29, everything=False)
+    pacing.stepped("storm", 29, cost_seconds=1)
+    pacing.judged(is_settled=False)
+    for now in (30, 30.1):
+        pacing.begin(now, everything=False)
+        found.append((pacing.with_counts, pacing.is_paused("storm", now)))
+    assert found == [(False, True), (True, False)]

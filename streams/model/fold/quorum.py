@@ -41,7 +41,8 @@ def on_no_leader(state: EtcdState, member: Member, line: Fact) -> None:
         is_first_vote = line.is_a(CAMPAIGN) and line.term + bool(line.get("pre")) <= FOUNDING_TERM
         if is_first_vote and not member.group.proofs_ms:
             begin_founding(state, member.group, line)
-        start = member.start or (line if line.is_a(NO_QUORUM) or (is_first_vote and not member.proofs_ms) else None)
+        # A member that has had a leader is past the first vote. So this one is new, whatever came before on its node.
+        start = member.start or (line if line.is_a(NO_QUORUM) or is_first_vote else None)
         member.span = span = WithoutLeader(member.id, line.at_ms, line.last_ms, [line], start=start)
     if not span.counts and not _is_settling(state, member, span):
         span.counts = True

@@ -16,6 +16,15 @@ def test_an_install_whose_founders_start_minutes_apart():
     assert (worker.pages, worker.gauges.health) == ([], "ok")
 
 
+@pytest.mark.parametrize(("votes_for", "severities"), [(2, []), (400, ["critical"])])
+def test_a_first_vote_shows_a_new_install_though_its_start_lines_have_not_come(votes_for, severities):
+    """The same nodes ran an etcd before. The lines of one pod may be spread over a topic's partitions."""
+    story = Scenario(founded=False).calm(-2700, 0)
+    story.term = 1
+    worker = followed(story.campaign(10, 10 + votes_for, *IDS), 10 + votes_for, every=2)
+    assert [each.severity for each in worker.newest()] == severities
+
+
 @pytest.mark.parametrize(("starts_after", "health"), [(20, "ok"), (400, "critical")])
 def test_a_second_member_may_take_the_quorum_away_for_a_while(starts_after, health):
     story = Scenario(ids={"m0": IDS["m0"]}).calm(-2700, 0)

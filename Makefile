@@ -32,10 +32,11 @@ prerequisites:
 	@python3 -m harness.install.conda
 
 # The programs that tests need install themselves on first use; this only starts the slow ones early.
+# Files run in their folders' order, so those that wait for servers come early, and short ones fill the end.
 test: prerequisites install
 	$(BIN)/python -m harness install & tools=$$!; \
 		$(MAKE) --no-print-directory lint; linted=$$?; wait $$tools && test $$linted = 0
-	$(BIN)/pytest --numprocesses 3 --dist loadfile -m "not system"
+	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder -m "not system"
 
 # The image under a kubelet, journald, and the operators' own CRDs. These need root.
 test-system: prerequisites install

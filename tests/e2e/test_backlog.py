@@ -15,7 +15,7 @@ from tests.support import eventually
 async def test_a_backlog_is_counted_exactly_through_a_kill_and_a_stop(broker, name, tmp_path):
     options = Options(tmp_path, 1, frozenset(), "lz4", 100)
     feed = Feed(broker, name, Shape(clusters=10, lines_per_hit=5, lines_per_second=1000), options)
-    feed.fill_to(1_500_000)
+    feed.fill_to(900_000)  # after both ends, enough is left for a worker to call it a backlog
     with MeasuredWorker(feed, options, session_timeout_seconds=9) as worker:
 
         def has_begun():

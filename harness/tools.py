@@ -18,7 +18,8 @@ TEST_TOOLS: dict[str, Callable[[], Path]] = {
     "otelcol": partial(go.program, Path(__file__).parent / "install" / "otelcol"),
     "java": maven.java,
     "docker-compose": partial(conda.program, "docker-compose", "docker-compose"),
-    "chromium": partial(debian.system_program, "chromium", "chromium"),
+    # Chromium without its windows, which opens a page for a third of the CPU time.
+    "chromium": partial(debian.system_program, "chromium-headless-shell", "chromium-headless-shell"),
     "kube-apiserver": partial(conda.program, "kube-apiserver", "kubernetes-server=1.34"),
     "helm": partial(conda.program, "helm", "kubernetes-helm=4"),
     "etcd": partial(debian.unpacked_program, "usr/bin/etcd", "etcd-server"),

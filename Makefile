@@ -38,7 +38,7 @@ test: prerequisites install
 		$(MAKE) --no-print-directory lint; linted=$$?; wait $$tools && test $$linted = 0
 	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder -m "not system"
 
-# The image under a kubelet, journald, and the operators' own CRDs. These need root.
+# What is slow or needs root, such as the image under a kubelet, journald, and the operators' own CRDs.
 test-system: prerequisites install
 	$(BIN)/pytest -m system tests/system
 

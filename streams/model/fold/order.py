@@ -47,7 +47,7 @@ def in_fold_order(facts: Iterable[Fact]) -> list[Fact]:
         at_ms, stage = line.at_ms, _STAGE_OF.get(line.signal, _OTHER_STAGE)
         if line.signal == UPGRADE_RECORDED.name:
             return int(line.get("started_ms")), 0, 0, 0
-        if at_ms // 1000 in coarse and line.is_a(SLOW_APPLY, SLOW_WRITE):
+        if at_ms // 1000 in coarse and line.is_a(SLOW_APPLY, SLOW_WRITE, READY):
             return at_ms - at_ms % 1000 + 999, len(_STAGES), 0, 0  # it waited for that second's election
         is_raft = stage == _RAFT_STAGE
         if at_ms % 1000 == 0 and (line.signal in _OF_THE_JOURNAL or is_raft or line.signal == READY.name):

@@ -8,10 +8,10 @@ import re
 import struct
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import lz4.frame
 from aiokafka.codec import snappy_decode
@@ -28,6 +28,12 @@ _HEADER = struct.Struct(">qi4xb4xhiqqq6xi")
 _FORMAT = 2
 _CODEC_BITS, _APPEND_TIME_BIT, _TRANSACTIONAL_BIT, _CONTROL_BIT = 0x07, 0x08, 0x10, 0x20
 _NONE, _GZIP, _SNAPPY, _LZ4, _ZSTD = range(5)
+_DECODERS: dict[int, Callable[[], Any]] = {
+    _GZIP: lambda: zlib.decompressobj(wbits=31),
+    _LZ4: lz4.frame.LZ4FrameDecompressor,
+    _ZSTD: zstd.ZstdDecompressor,
+}
+_LZ4_EXPANSION = 255  # the most that its format allows
 LARGEST_BATCH_BYTES = 2**27
 
 # What the first and second byte of a length add to the step past its field. Lengths from 64 to 8,191 take just those.
@@ -71,6 +77,8 @@ class Batch(NamedTuple):
         if self.attributes < 0:
             raise ValueError("a message format from before Kafka 0.11")
         codec = self.attributes & _CODEC_BITS
+        if codec > _ZSTD:
+            raise ValueError(f"the unknown compression codec {codec}")
         if codec == _NONE:
             return bytes(self.packed)
         data: bytes = snappy_decode(bytes(self.packed)) if codec == _SNAPPY else _decompress(codec, self.packed)
@@ -142,15 +150,15 @@ def _decompress(codec: int, packed: memoryview | bytes) -> bytes:
     """Every frame or gzip member, until they pass the limit."""
     frames, room = [], LARGEST_BATCH_BYTES + 1
     while packed and room > 0:
-        if codec == _LZ4:
+        if codec == _LZ4 and len(packed) * _LZ4_EXPANSION < room:  # its bounded decoder is several times slower
             data, used = lz4.frame.decompress(packed, return_bytes_read=True)
             packed = packed[used:]
-        else:  # these two can expand a thousandfold
-            decoder = zlib.decompressobj(wbits=31) if codec == _GZIP else zstd.ZstdDecompressor()
+        else:
+            decoder = _DECODERS[codec]()
             data = decoder.decompress(packed, room)
             if not decoder.eof and len(data) < room:
                 raise ValueError("the compressed data is cut short")
-            packed = decoder.unused_data
+            packed = decoder.unused_data or b""
         frames.append(data)
         room -= len(data)
     return b"".join(frames)

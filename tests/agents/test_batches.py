@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import tracemalloc
 
 import lz4.frame
 import pytest
@@ -118,8 +119,28 @@ async def test_a_damaged_record_is_one_dead_letter_and_its_neighbour_is_read(hea
     assert b"is cut short" in letter.value
 
 
-@pytest.mark.parametrize(("codec", "compress"), [(1, gzip.compress), (3, lz4.frame.compress), (4, zstd_encode)])
-def test_every_frame_of_a_batch_is_unpacked(codec, compress):
+every_framed_codec = pytest.mark.parametrize(
+    ("codec", "compress"), [(1, gzip.compress), (3, lz4.frame.compress), (4, zstd_encode)]
+)
+
+
+@every_framed_codec
+def test_a_batch_over_the_limit_is_refused_before_it_is_all_unpacked(codec, compress, monkeypatch):
+    monkeypatch.setattr(f"{Batch.__module__}.LARGEST_BATCH_BYTES", 2**16)
+    batch = Batch(0, 1, 1, 0, codec, 0, memoryview(compress(bytes(2**24))))
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match="over 65536 bytes"):
+            batch.unpack()
+        assert tracemalloc.get_traced_memory()[1] < 2**22
+    finally:
+        tracemalloc.stop()
+
+
+@every_framed_codec
+@pytest.mark.parametrize("limit", [12, 2**27], ids=["at the limit", "far under it"])
+def test_every_frame_of_a_batch_is_unpacked(codec, compress, limit, monkeypatch):
+    monkeypatch.setattr(f"{Batch.__module__}.LARGEST_BATCH_BYTES", limit)
     packed = compress(b"first ") + compress(b"second")
     assert Batch(0, 2, 2, 0, codec, 0, memoryview(packed)).unpack() == b"first second"
     with pytest.raises((ValueError, RuntimeError)):

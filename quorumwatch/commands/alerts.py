@@ -63,7 +63,7 @@ async def _list(settings: Settings, args: argparse.Namespace, wanted: AlertFilte
             take(record.value)
         past = args.all or args.since or args.until
         shown = [each for each in newest.values() if each.status == "firing" or (past and each.superseded_by is None)]
-        for alert in sorted(shown, key=lambda each: each.started_at):
+        for alert in sorted(shown, key=lambda each: (each.started_at, each.id)):
             _show(alert, args.format)
         if not shown and not args.follow:
             alert_is = "alert" if wanted == AlertFilter() else "matching alert"

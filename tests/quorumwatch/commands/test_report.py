@@ -103,6 +103,7 @@ async def test_the_topics_give_the_week_past_alerts_and_an_old_incident(broker, 
     assert [each["id"] for each in week["incidents"]] == ["outage", "today"]
     assert (week["figures"]["leaderless_seconds"], week["previous"]["incidents"]) == (40, 0)
     assert [each["value"] for each in week["by_label"]] == ["dev", "prod"]
+    assert listed("--since", "7d") == ["outage", "fleet", "today"]  # those that began together go by their ids
     assert listed("--since", "30d", "--cause", "slow_disk") == ["old", "today"]
     assert listed("--since", "7d", "--severity", "critical", "--cluster", "env=dev") == ["outage"]
     assert json.loads(run("report", "--incident", "old"))["alert"]["cause"] == "slow_disk"

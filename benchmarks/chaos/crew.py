@@ -61,7 +61,7 @@ class Crew:
         """How often the workers' logs show each kind of recovery."""
         text = self._logs()
         phrases = {"fenced": "refused this worker's writes", "restart": _RESTARTED, "rebuild": "is rebuilt from"}
-        phrases |= {"retry": " again, after ", "republish": "is published again", "unexpected error": "Traceback"}
+        phrases |= {"retry": " again, after ", "republish": "is published again"}
         return Counter({kind: text.count(phrase) for kind, phrase in phrases.items()})
 
     def tracebacks(self) -> list[str]:

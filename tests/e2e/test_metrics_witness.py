@@ -43,6 +43,10 @@ async def test_metrics_settle_what_logs_leave_open(tmp_path, monkeypatch):
         assert [each.quota_bytes for each in saved.performance.sizes] == [123456789] * 3
         assert "Metrics of 3 members were read" in " ".join(saved.notes)
 
+        def has_the_two_scrapes_that_a_rate_needs():
+            assert len(prometheus.query("count_over_time(process_cpu_seconds_total[5m]) >= 2")) == len(etcd.members)
+
+        await eventually(has_the_two_scrapes_that_a_rate_needs)
         # Killed together, they have no time to miss each other.
         for member in etcd.members.values():
             member.process.send_signal(signal.SIGSTOP)
